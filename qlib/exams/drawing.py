@@ -82,6 +82,8 @@ def solve(source: Source, number: int, parameters: Any, data: str | None) -> Var
         problem = source.question.solve(given, *_sample(number, data))
         if not isinstance(problem, Problem):
             raise TypeError("solve must return a Problem.")
+    for figure in problem.all_figures:
+        figure.source = source
     return Variant(parameters, data, problem)
 
 

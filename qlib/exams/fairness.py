@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from qlib.exams.question import Number, Problem
+from qlib.exams.answers import Number
+from qlib.exams.question import Problem
 from qlib.exams.writing import counted
 
 # A digit in a name, such as x1 or \beta_0, is no number.
 NUMERAL = re.compile(
     r"(?P<minus>[-−]\s*)?(?<![\w.])"
-    r"(?P<digits>\d{1,3}(?:,\d{3})+(?![\d.])|\d+(?:\.\d+)?)(?P<percent>\s*\\?%)?"
+    r"(?P<digits>\d{1,3}(?:,\d{3})+(?![\d.])|\d+(?:\.\d+)?)(?P<power>[eE][-+]\d+)?"
+    r"(?P<percent>\s*\\?%)?"
 )
 MOST_DIGITS_OVER_FEWEST = 1.5
 # Not the extremes, which drift apart as more seeds are tried.
@@ -49,8 +51,11 @@ def inequalities(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def _sheet(problem: Problem) -> str:
-    asked = [part.ask for part in problem.parts]
-    return "\n".join([problem.text, *asked, *(number.label for number in problem.numbers)])
+    """All that a student reads, with the printed output and what describes the figures."""
+    texts = [problem.text, *(part.ask for part in problem.parts)]
+    texts += [box.label for box in problem.boxes]
+    texts += [option.text for choice in problem.choices for option in choice.options]
+    return "\n".join([*texts, *(figure.alt for figure in problem.sheet_figures)])
 
 
 def _working(problem: Problem) -> str:
@@ -64,7 +69,7 @@ def _numerals(text: str) -> list[str]:
 def _readings(text: str) -> Iterator[float]:
     """A number may be copied with or without its minus sign and its percent sign."""
     for match in NUMERAL.finditer(text):
-        value = float(match["digits"].replace(",", ""))
+        value = float(match["digits"].replace(",", "") + (match["power"] or ""))
         yield value
         if match["minus"]:
             yield -value

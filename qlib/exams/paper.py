@@ -1,11 +1,13 @@
 """One student's paper: its problems, numbered and given their points. Every format reads this."""
 
+from functools import partial
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from qlib.exams.answers import Choice, Number
 from qlib.exams.drawing import Variant, data_file
 from qlib.exams.question import Part
 from qlib.exams.records import Box, PaperRecord, QuestionRecord
@@ -93,23 +95,31 @@ class Paper(NamedTuple):
         return PaperRecord(questions=[section.record() for section in self.sections])
 
 
+def listed_options(box: Box) -> list[str]:
+    """A paragraph of Markdown for each option. A numeric box has none."""
+    return [f"**{option.letter}.** {option.text}" for option in box.options]
+
+
+def _box(name: str, answer: Number | Choice, unit: float) -> Box:
+    box = partial(Box, id=name, label=answer.label, points=unit * answer.weight)
+    if isinstance(answer, Choice):
+        return box(
+            answer=answer.letter, tolerance=0, share=False, mistakes={}, options=answer.options
+        )
+    return box(
+        answer=answer.value,
+        tolerance=answer.tolerance,
+        share=answer.share,
+        mistakes=answer.mistakes,
+    )
+
+
 def lay_out(number: int, entry: Entry, variant: Variant) -> Section:
     parts = variant.problem.parts
     unit = entry.points / sum(part.weight for part in parts) if entry.points else 1
     box_numbers, tasks = count(1), []
     for letter, part in zip(ascii_lowercase, parts, strict=False):
-        boxes = [
-            Box(
-                id=f"Q{number}.{next(box_numbers)}",
-                label=answer.label,
-                points=unit * answer.weight,
-                answer=answer.value,
-                tolerance=answer.tolerance,
-                share=answer.share,
-                mistakes=answer.mistakes,
-            )
-            for answer in part.numbers
-        ]
+        boxes = [_box(f"Q{number}.{next(box_numbers)}", answer, unit) for answer in part.numbers]
         rubric = {criterion: unit * weight for criterion, weight in part.rubric.items()}
         tasks.append(Task(letter, part, unit * part.weight, boxes, rubric))
     return Section(number, entry.source.question.title, variant, tasks)

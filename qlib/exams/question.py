@@ -1,17 +1,14 @@
 """What a question is made of. All text is Markdown, with LaTeX between dollar signs."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from qlib.exams.writing import code_span, markdown, show, unindent
-
-# Answers are asked to four significant figures. This leaves room for rounding along the way.
-RELATIVE_TOLERANCE = 0.005
-TOLERANCE_AT_ZERO = 1e-6
+from qlib.exams.answers import Choice, Number
+from qlib.exams.figures import Figure
+from qlib.exams.writing import code_span, markdown, unindent
 
 
 class UnfitDrawError(Exception):
@@ -31,98 +28,6 @@ def require(condition: Any, otherwise: str) -> None:
         raise UnfitDrawError(otherwise)
 
 
-def within(given: float, answer: float, tolerance: float) -> bool:
-    """The one rule of marking. Both ends of the range are inside it."""
-    return bool(abs(given - answer) <= tolerance + 1e-12 * max(abs(answer), tolerance))
-
-
-def round_up(tolerance: float) -> float:
-    """Round a tolerance up to two significant figures.
-
-    Examples
-    --------
-    >>> from qlib.exams import round_up
-    >>> round_up(123.4)
-    130.0
-    """
-    if tolerance == 0:
-        return TOLERANCE_AT_ZERO
-    unit = 10.0 ** (math.floor(math.log10(tolerance)) - 1)
-    return math.ceil(tolerance / unit - 1e-9) * unit
-
-
-def default_tolerance(value: float) -> float:
-    return round_up(RELATIVE_TOLERANCE * abs(value))
-
-
-class Number:
-    """A numeric answer: one box on the sheet, marked by `qlib grade` and by Moodle.
-
-    Parameters
-    ----------
-    name : str
-        The variable that holds it in the solution's code.
-    label : str
-        What stands beside the box.
-    value : float
-    tolerance : float, optional
-        Absolute. The default is 0.5% of the value; give 0 for a count.
-    mistakes : dict
-        Feedback for each usual mistake, and the value that it leads to. A draw in which a mistake
-        would be marked right is replaced.
-    also : list of float
-        What other correct methods give. Each must be within the tolerance.
-    weight : float
-        Its share of the question's points.
-    share : bool
-        Whether it is a proportion, so that 0.8, 80% and 80 are one answer.
-    guessable : bool
-        Tells the stress test that the same answer is meant to fit many variants.
-
-    Examples
-    --------
-    >>> from qlib.exams import Number
-    >>> loss = Number("loss", "Least loss", 1.2, mistakes={"That is the sum.": 4.8})
-    >>> loss.tolerance, loss.accepts(1.204), loss.accepts(4.8)
-    (0.006, True, False)
-    """
-
-    def __init__(
-        self,
-        name: str,
-        label: str,
-        value: Any,
-        *,
-        tolerance: Any = None,
-        mistakes: Mapping[str, Any] | None = None,
-        also: Iterable[Any] = (),
-        weight: float = 1,
-        share: bool = False,
-        guessable: bool = False,
-    ) -> None:
-        if not name.isidentifier():
-            raise ValueError(f"The name of a Number must be a variable's name, not {name!r}.")
-        if not math.isfinite(value):
-            raise ValueError(f"The value of {name} is {value}.")
-        self.name, self.label, self.value = name, label, float(show(value))
-        if tolerance is None:
-            tolerance = default_tolerance(self.value)
-        if not (0 <= tolerance < math.inf and 0 < weight < math.inf):
-            raise ValueError(f"{name} needs a tolerance of 0 or more and a positive weight.")
-        self.tolerance = float(show(tolerance))
-        self.mistakes = {
-            feedback: float(show(wrong))
-            for feedback, wrong in (mistakes or {}).items()
-            if math.isfinite(wrong)
-        }
-        self.also = [float(other) for other in also]
-        self.weight, self.share, self.guessable = weight, share, guessable
-
-    def accepts(self, given: float) -> bool:
-        """Whether `given` earns the points."""
-        return within(given, self.value, self.tolerance)
-
-
 @dataclass
 class Part:
     """One lettered part of a question.
@@ -131,15 +36,18 @@ class Part:
     ----------
     ask, solution : str
         What the student reads, and the worked solution.
-    numbers : list of Number
+    numbers : list of Number or Choice
+        Its boxes.
     rubric : dict
         What the instructor looks for in the written work, each with its weight.
     code : str
-        Python for the solution notebook. It must set the variable of each of `numbers`.
+        Python for the solution notebook. It must set the variable of each Number.
     starter : str
         Python for the student's notebook, in a part that is answered there.
     lines : int
         Lines of answer space on the sheet.
+    figures, solution_figures : list of Figure
+        Shown after `ask`, and after `solution`. A student's files have only the first.
 
     Examples
     --------
@@ -151,17 +59,22 @@ class Part:
     ask: str
     solution: str
     _: KW_ONLY
-    numbers: Sequence[Number] = ()
+    numbers: Sequence[Number | Choice] = ()
     rubric: Mapping[str, float] = field(default_factory=dict)
     code: str = ""
     starter: str = ""
     lines: int = 6
+    figures: Sequence[Figure] = ()
+    solution_figures: Sequence[Figure] = ()
 
     def __post_init__(self) -> None:
         self.ask, self.solution = markdown(self.ask), markdown(self.solution)
         self.code, self.starter = unindent(self.code), unindent(self.starter)
         if not self.weight > 0 or any(weight <= 0 for weight in self.rubric.values()):
             raise ValueError("Each part needs numbers or a rubric, with positive weights.")
+        for box in self.numbers:
+            if isinstance(box, Choice):
+                require(box.is_distinct, f"{box.name} has fewer distinct options than its order")
 
     @property
     def weight(self) -> float:
@@ -172,6 +85,8 @@ class Part:
 @dataclass
 class Problem:
     """One variant of a question: its opening text, its parts, and code for both notebooks.
+
+    `figures` are shown after the text.
 
     Examples
     --------
@@ -184,17 +99,38 @@ class Problem:
     text: str
     parts: Sequence[Part]
     setup: str = ""
+    figures: Sequence[Figure] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         self.text, self.setup = markdown(self.text), unindent(self.setup)
-        names = [number.name for number in self.numbers]
+        names = [box.name for box in self.boxes]
         if not 1 <= len(self.parts) <= 26 or len(set(names)) < len(names):
-            raise ValueError("A problem needs 1 to 26 parts, and another name for each Number.")
+            raise ValueError("A problem needs 1 to 26 parts, and another name for each box.")
+
+    @property
+    def boxes(self) -> list[Number | Choice]:
+        """The answers of all the parts."""
+        return [box for part in self.parts for box in part.numbers]
 
     @property
     def numbers(self) -> list[Number]:
-        """The numeric answers of all the parts."""
-        return [number for part in self.parts for number in part.numbers]
+        """The numeric answers."""
+        return [box for box in self.boxes if isinstance(box, Number)]
+
+    @property
+    def choices(self) -> list[Choice]:
+        """The multiple choices."""
+        return [box for box in self.boxes if isinstance(box, Choice)]
+
+    @property
+    def sheet_figures(self) -> list[Figure]:
+        """The figures that a student sees."""
+        return [*self.figures, *(figure for part in self.parts for figure in part.figures)]
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        """Those, and the figures of the worked solution."""
+        return [*self.sheet_figures, *(f for part in self.parts for f in part.solution_figures)]
 
 
 @dataclass(frozen=True)

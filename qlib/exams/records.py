@@ -2,28 +2,44 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
+from qlib.exams.answers import Option
 from qlib.exams.roster import Student
 from qlib.exams.schema import Heading, explain
+from qlib.exams.writing import show
 
-FORMAT = 1
+# Format 2 only adds optional fields and files, so format 1 is read as it is.
+FORMAT = 2
 MANIFEST = Path("instructor", "manifest.json")
 PAPER = "paper.json"
 
 
 class Box(BaseModel):
-    """The key to one numeric answer."""
+    """The key to one answer. That of a choice is a letter, and its `options` have the mistakes."""
 
     id: str
     label: str
     points: float
-    answer: float
+    answer: float | str
     tolerance: float
     share: bool
     mistakes: dict[str, float]
+    options: list[Option] = []
+
+    @model_validator(mode="after")
+    def _letter_goes_with_options(self) -> Self:
+        right = [option.letter for option in self.options if option.mistake is None]
+        if right != [self.answer] if self.options else isinstance(self.answer, str):
+            raise ValueError(f"{self.answer!r} is no answer to {self.id}")
+        return self
+
+    @property
+    def key(self) -> str:
+        """The right answer as it is typed: a number with a decimal point, or a letter."""
+        return self.answer if isinstance(self.answer, str) else show(self.answer)
 
 
 class QuestionRecord(BaseModel):
@@ -109,9 +125,9 @@ def read_manifest(exam: Path) -> Manifest:
         format: int
 
     version = _read(Versioned, exam / MANIFEST).format
-    if version != FORMAT:
+    if not 1 <= version <= FORMAT:
         raise ValueError(
-            f"{exam} is in format {version}, and this qlib reads format {FORMAT}. Upgrade qlib."
+            f"{exam} is in format {version}, and this qlib reads 1 to {FORMAT}. Upgrade qlib."
         )
     return _read(Manifest, exam / MANIFEST)
 

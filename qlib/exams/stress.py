@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qlib.exams import drawing, fairness
+from qlib.exams import drawing, fairness, guessing
 from qlib.exams.drawing import Variant
 from qlib.exams.paper import Paper, lay_out
-from qlib.exams.question import Number, Problem
+from qlib.exams.question import Problem
 from qlib.exams.render import notebook
 from qlib.exams.render.pdf import pdfs
 from qlib.exams.roster import Student
@@ -19,10 +19,8 @@ from qlib.exams.schema import Heading
 from qlib.exams.spec import Entry
 from qlib.exams.writing import show
 
-# Typesetting, and a solution's code on a table, are slow and vary little from seed to seed.
-SEEDS_TYPESET, SEEDS_RUN_ON_DATA = 1, 5
-MOST_PASSED_BY_A_GUESS = 1 / 3
-FEWEST_SEEDS_TO_JUDGE_A_GUESS = 20
+# Typesetting, figures and a solution's code on a table, are slow and vary little from seed to seed.
+SEEDS_TYPESET, SEEDS_PAINTED, SEEDS_RUN_ON_DATA = 1, 3, 5
 NUDGE = 1e-9
 
 
@@ -44,8 +42,8 @@ def stress(entry: Entry, seeds: int) -> list[str]:
         f"{kind} on {len(found)} of {seeds} seeds: {found[0]}" for kind, found in faults.items()
     ]
     if len(set(map(_outline, problems))) > 1:
-        report.append("its boxes, weights or rubric differ between variants")
-    return [*report, *fairness.inequalities(problems), *_guesses(problems)]
+        report.append("its boxes, options, figures, weights or rubric differ between variants")
+    return [*report, *fairness.inequalities(problems), *guessing.guesses(problems)]
 
 
 def _copies(problem: Problem) -> Iterator[tuple[str, str]]:
@@ -57,15 +55,19 @@ def _copies(problem: Problem) -> Iterator[tuple[str, str]]:
 def _ambiguities(entry: Entry, variant: Variant) -> Iterator[tuple[str, str]]:
     numbers = {number.name: number for number in variant.problem.numbers}
     for name, number in numbers.items():
-        for other in [*number.also, _as_a_student_rounds(number.value)]:
-            if not number.accepts(other):
+        for value in [*number.also, _as_a_student_rounds(number.value)]:
+            if not number.accepts(value):
                 key = f"{show(number.value)} ± {show(number.tolerance)}"
-                yield f"{name} rejects a right answer", f"{show(other)} is not {key}"
+                yield f"{name} rejects a right answer", f"{show(value)} is not {key}"
     for problem in _nudged(entry, variant):
         for moved in problem.numbers:
             if moved.name in numbers and not numbers[moved.name].accepts(moved.value):
                 both = f"{show(numbers[moved.name].value)} or {show(moved.value)}"
                 yield f"{moved.name} is ambiguous", f"{both}, given {variant.parameters}"
+        for choice, other in zip(variant.problem.choices, problem.choices, strict=False):
+            if other.right in choice.wrong:
+                both = f"{choice.right!r} or {other.right!r}"
+                yield f"{choice.name} is ambiguous", f"{both}, given {variant.parameters}"
 
 
 def _as_a_student_rounds(value: float) -> float:
@@ -102,29 +104,31 @@ def _render(entry: Entry, variant: Variant, seed: int) -> None:
     paper = Paper(Heading(), Student("stress"), [lay_out(1, entry, variant)])
     if seed < SEEDS_TYPESET:
         pdfs(paper, ["solution"])
+    for figure in variant.problem.all_figures if seed < SEEDS_PAINTED else []:
+        figure.image()
     if variant.data is None or seed < SEEDS_RUN_ON_DATA:
         with TemporaryDirectory() as folder:
             paper.write_data(Path(folder))
-            notebook.solved_cells(paper, Path(folder))
+            notebook.solved_cells(_numbers_only(paper), Path(folder))
+
+
+def _numbers_only(paper: Paper) -> Paper:
+    (section,) = paper.sections
+    tasks = [
+        task._replace(
+            part=replace(
+                task.part,
+                numbers=[n for n in task.part.numbers if hasattr(n, "value")],
+                rubric={"": 1},
+            ),
+            boxes=[box for box in task.boxes if not box.options],
+        )
+        for task in section.tasks
+    ]
+    return paper._replace(sections=[section._replace(tasks=tasks)])
 
 
 def _outline(problem: Problem) -> str:
-    return repr(
-        [([(n.name, n.weight) for n in part.numbers], part.rubric) for part in problem.parts]
-    )
-
-
-def _guesses(problems: list[Problem]) -> Iterator[str]:
-    if len(problems) < FEWEST_SEEDS_TO_JUDGE_A_GUESS:
-        return
-    variants: dict[str, list[Number]] = {}
-    for number in (number for problem in problems for number in problem.numbers):
-        if not number.guessable:
-            variants.setdefault(number.name, []).append(number)
-    for name, numbers in variants.items():
-        # Where most ranges overlap, one of them begins.
-        guesses = [n.value for n in numbers] + [n.value - n.tolerance for n in numbers]
-        passes = {guess: sum(number.accepts(guess) for number in numbers) for guess in guesses}
-        best = max(passes, key=passes.__getitem__)
-        if passes[best] > MOST_PASSED_BY_A_GUESS * len(problems):
-            yield f"{name} can be guessed: {show(best)} passes on {passes[best]} seeds"
+    parts = [([(n.name, n.weight) for n in part.numbers], part.rubric) for part in problem.parts]
+    options = [len(choice.options) for choice in problem.choices]
+    return repr([parts, options, len(problem.sheet_figures)])

@@ -3,11 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from textwrap import dedent
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 FIGURES = 6
+# What fits across a page in the smallest type that is easy to read.
+WIDEST_OUTPUT = 100
+OUTPUT_BLOCK = re.compile(r"^(`{3,})text\n.*?^\1$", re.MULTILINE | re.DOTALL)
 
 
 def show(value: Any) -> str:
@@ -72,6 +77,44 @@ def table(rows: Mapping[str, Iterable[Any]]) -> str:
     return "\n".join([lines[0], "|:--|" + "--:|" * (len(cells[0]) - 1), *lines[1:]])
 
 
+def printed(output: Any, digits: int = 3) -> str:
+    """Write a program's output, such as a regression table, as a block in fixed width.
+
+    Parameters
+    ----------
+    output : DataFrame, Series or str
+    digits : int
+        The decimal places of a table's floats. Text is kept as it is.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from qlib.exams import printed
+    >>> print(printed(pd.DataFrame({"coef": [2, -0.3471]}, ["const", "x"]), digits=2).strip())
+    ```text
+            coef
+    const   2.00
+    x      -0.35
+    ```
+    """
+    text = _fixed_width(output, digits) if isinstance(output, pd.DataFrame | pd.Series) else output
+    lines = [line.rstrip() for line in dedent(str(text)).strip("\n").rstrip().split("\n")]
+    if (width := max(map(len, lines))) > WIDEST_OUTPUT:
+        raise ValueError(f"The output is {width} characters wide; a page holds {WIDEST_OUTPUT}.")
+    fence = "`" * max(3, _longest_backticks("\n".join(lines)) + 1)
+    # With its own line breaks, it can stand anywhere in an indented text.
+    return "\n".join(["\n", f"{fence}text", *lines, fence, "\n"])
+
+
+def _fixed_width(table: pd.DataFrame | pd.Series, digits: int) -> str:
+    """A cell is a space wider than pandas makes it, which keeps the columns apart."""
+    return str(table.to_string(float_format=lambda value: f" {value:z.{digits}f}", na_rep=""))
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
 def literal(text: str) -> str:
     """Markdown that reads as `text`, whatever it holds."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
@@ -86,20 +129,25 @@ def code_span(text: str) -> str:
     >>> code_span("price_$")
     '`price_$`'
     """
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = "`" * (1 + _longest_backticks(text))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
 def unindent(text: str) -> str:
     """Remove the first line's indent from each line that has it; an inserted table has none."""
-    lines = text.strip("\n").rstrip().split("\n")
-    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    lines = re.sub(r"\A\s*\n", "", text).rstrip().split("\n")
+    first = next((line for line in lines if line.strip(" \0")), "")
+    indent = first[: len(first) - len(first.lstrip())]
     return "\n".join(line.removeprefix(indent) for line in lines)
 
 
 def markdown(text: str) -> str:
     """Unindent, and join the lines of each displayed formula: one that began with + is no list."""
-    return re.sub(r"\$\$[^$]+\$\$", lambda formula: " ".join(formula[0].split()), unindent(text))
+    # The spaces that begin a line of `printed` output are no indent.
+    blocks = iter(match[0] for match in OUTPUT_BLOCK.finditer(text))
+    prose = unindent(OUTPUT_BLOCK.sub("\0", text))
+    prose = re.sub(r"\$\$[^$]+\$\$", lambda formula: " ".join(formula[0].split()), prose)
+    return re.sub("\0", lambda _: next(blocks), prose)
 
 
 def one_line(text: str) -> str:

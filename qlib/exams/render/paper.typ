@@ -24,10 +24,17 @@
     counter(page).display("1 of 1", both: true),
   )),
 )
+#set page(height: auto) if paper.one-page
 #set table(stroke: none, inset: (x: 7pt, y: 4pt))
 #set table.hline(stroke: 0.5pt)
 #show raw: set text(font: mono)
 #show raw.where(block: true): block.with(fill: luma(246), inset: 7pt, width: 100%)
+#show raw.where(block: true, lang: "text"): it => layout(room => {
+  // Printed output shrinks rather than wraps, since its columns must stay in line.
+  let share = (room.width - 15pt) / measure(raw(it.text)).width / 1.001
+  let body = text(size: calc.min(1, share) * 1em, it)
+  block(breakable: it.lines.len() > 40, body)
+})
 #show math.equation.where(block: false): it => context {
   // A short formula stays on one line.
   if measure(it).width < 5cm { box(it) } else { it }
@@ -35,8 +42,23 @@
 #show heading: set text(size: 13pt, fill: accent)
 #show heading: set block(above: 1.7em, below: 0.9em)
 
+#let figures(all) = for it in all {
+  align(center, block(layout(room => image(
+    bytes(it.svg),
+    format: "svg",
+    alt: it.alt,
+    width: calc.min(it.inches * 1in, room.width),
+  ))))
+}
+
+#let options(answer) = grid(
+  columns: (1.6em, 1fr),
+  row-gutter: 0.8em,
+  ..answer.options.map(it => (strong[#it.letter.], markup(it.text))).flatten(),
+)
+
 #let answer-space(task) = {
-  if task.lines > 0 {
+  let lines = if task.lines > 0 {
     block(above: 0.4em, grid(
       columns: 1fr,
       rows: (0.7cm,) * task.lines,
@@ -44,22 +66,30 @@
       ..([],) * task.lines,
     ))
   }
-  for answer in task.boxes {
-    block(above: 0.7em, breakable: false, grid(
-      columns: (1fr, auto, 3.8cm),
-      gutter: 0.8em,
-      align: right + horizon,
-      markup(answer.label),
-      strong(answer.id),
-      rect(width: 100%, height: 0.85cm, stroke: 0.7pt),
-    ))
+  let boxes = for answer in task.boxes {
+    let is-choice = answer.options != ()
+    block(above: if is-choice { 1.1em } else { 0.7em }, breakable: false, {
+      if is-choice { block(below: 0.7em, options(answer)) }
+      grid(
+        columns: (1fr, auto, if is-choice { 1.4cm } else { 3.8cm }),
+        gutter: 0.8em,
+        align: right + horizon,
+        markup(answer.label),
+        strong(answer.id),
+        rect(width: 100%, height: 0.85cm, stroke: 0.7pt),
+      )
+    })
   }
+  // Options are part of what is asked, so they follow it directly.
+  if task.boxes.all(answer => answer.options != ()) { boxes + lines } else { lines + boxes }
 }
 
 #let marks(task) = {
   let rows = ()
   for answer in task.boxes {
-    let key = if kind == "rubric" [Within the tolerance in the student's key.] else [
+    let key = if kind == "rubric" {
+      if answer.options == () [Within the tolerance in the student's key.] else [The letter in the student's key.]
+    } else [
       #markup(answer.label): #strong(signed(answer.answer))
       #if answer.tolerance != "0" [± #answer.tolerance]
     ]
@@ -69,7 +99,18 @@
         Not #signed(value): #markup(feedback)
       ])
     }
-    rows += (strong(answer.id), key + mistakes, answer.points)
+    let choices = for option in answer.options {
+      if kind == "solution" {
+        linebreak()
+        if option.mistake == none { strong[#option.letter. #markup(option.text)] } else {
+          [#option.letter. #markup(option.text) #h(0.4em) #aside(markup(option.mistake))]
+        }
+      } else if option.mistake != none {
+        linebreak()
+        aside[No credit: #markup(option.mistake)]
+      }
+    }
+    rows += (strong(answer.id), key + mistakes + choices, answer.points)
   }
   for (points, criterion) in task.rubric { rows += ([Written], markup(criterion), points) }
   set text(size: 10pt)
@@ -87,10 +128,12 @@
     align: (left, left, right),
     strong[(#task.letter)], markup(task.ask), aside(task.points),
   ))
+  if kind != "rubric" { figures(task.figures) }
   pad(left: 1.7em, if kind == "sheet" { answer-space(task) } else {
     if kind == "solution" {
       block(width: 100%, stroke: (left: 1.5pt + accent), inset: (left: 9pt, y: 3pt), {
         markup(task.solution)
+        figures(task.solution-figures)
         // No syntax colours: they take a fifth of the time that a paper's PDFs need.
         if task.code != "" { raw(task.code, block: true) }
       })
@@ -132,7 +175,7 @@
       [Question #section.number. #section.title],
       aside(section.points),
     ))
-    if kind != "rubric" { markup(section.text) }
+    if kind != "rubric" { markup(section.text) + figures(section.figures) }
   }
   // On the sheet, a part stays on one page with its answer space, and the first with the question.
   for (position, task) in section.tasks.enumerate() {
