@@ -106,3 +106,13 @@ FORM = _keys(
     "Godzina rozpoczęcia, Godzina ukończenia",
     "Startzeit, Fertigstellungszeit",
 )
+# The columns that open Canvas's gradebook, in its order. It does not translate them.
+CANVAS = [
+    "Student",
+    "ID",
+    "SIS User ID",
+    "SIS Login ID",
+    "Integration ID",
+    "Root Account",
+    "Section",
+]

@@ -29,6 +29,10 @@ class People:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    @property
+    def is_from_canvas(self) -> bool:
+        return "SIS Login ID" in self.columns and "ID" in self.columns
+
     def find(self, keys: Iterable[str]) -> list[str]:
         """The headers of the columns that are not empty, in the order of `keys`."""
         filled = {header: header_key(header) for header in self.columns if any(self[header])}
@@ -121,7 +125,7 @@ def _note_rows(table: People) -> dict[int, str]:
 
 def _canvas_rows(table: People) -> dict[int, str]:
     """The test student, and the row that says which assignments are posted by hand."""
-    if "SIS Login ID" not in table.columns or "ID" not in table.columns:
+    if not table.is_from_canvas:
         return {}
     names, found = table.joined(table.name_headers()), {}
     hashed = [k for k, login in enumerate(table["SIS Login ID"]) if HASHED_LOGIN.fullmatch(login)]

@@ -1,21 +1,27 @@
 """Students, their ids as people type them, and the class list."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from qlib.exams import headers
 from qlib.exams.people import People, read_people
 from qlib.exams.writing import counted, one_line, quoted
 
+CLASS_LIST = Path("instructor", "class-list.json")
 MOST_PAPERS = 10_000
 LONGEST_TEXT = 200
 LONGEST_FOLDER_BYTES = 80
 MOODLE_PARTICIPANTS = re.compile(r"courseid_\d+_participants")
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+# By a student's id, and then by header.
+Identities = dict[str, dict[str, str]]
 
 
 class Student(NamedTuple):
@@ -30,6 +36,32 @@ class Student(NamedTuple):
             name = f"_{name}"
         name = name.encode()[:LONGEST_FOLDER_BYTES].decode(errors="ignore")
         return name if name == self.id else f"{name}~{sha256(self.id.encode()).hexdigest()[:8]}"
+
+
+class Roster(list[Student]):
+    """The students of a class list, and the cells by which a gradebook knows each of them."""
+
+    def __init__(self, students: Iterable[Student], identities: Identities) -> None:
+        super().__init__(students)
+        self.identities = identities
+
+
+def identities(table: People, ids: list[str]) -> Identities:
+    """For each of `ids`, its row's names and ids. No grade or other column is kept."""
+    wanted = {*table.id_headers(), *table.name_headers()}
+    if table.is_from_canvas:
+        wanted |= {*headers.CANVAS}
+    kept = [header for header in table.columns if header in wanted]
+    return {who: {header: table[header][k] for header in kept} for k, who in enumerate(ids)}
+
+
+def save_class_list(students: list[Student], exam: Path) -> None:
+    """Keep what the list has beyond an id and a name, for the gradebooks."""
+    if isinstance(students, Roster) and any(
+        header not in ("id", "name") for row in students.identities.values() for header in row
+    ):
+        text = json.dumps(students.identities, indent=1, ensure_ascii=False)
+        (exam / CLASS_LIST).write_bytes(f"{text}\n".encode())
 
 
 def id_key(text: str) -> str:
@@ -63,7 +95,7 @@ def read_roster(
     students = list(dict.fromkeys(rows)) if all(row.name for row in rows) else rows
     _require_distinct(table, students)
     print(*_account(table, ids, names, students), sep="\n", flush=True)
-    return students
+    return Roster(students, identities(table, table[ids]))
 
 
 def no_ids(table: People) -> ValueError:

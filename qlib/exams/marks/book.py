@@ -1,0 +1,179 @@
+"""An exam's class, its stored work and its current results: what readers and the page use."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from qlib.exams import records
+from qlib.exams.marks.results import SAME_POINTS, Result, Work, result_of
+from qlib.exams.marks.store import WORK, Store, copy_work, opened
+from qlib.exams.marks.work import Entry, Issue, Quiz, Receipt, Stored, Submission, Table
+from qlib.exams.records import PaperRecord
+from qlib.exams.roster import CLASS_LIST, Student
+from qlib.exams.schema import explain
+from qlib.exams.writing import show
+
+
+class Batches(Stored):
+    """What went wrong in reading notebooks, and has not been put right."""
+
+    issues: list[Issue] = []
+
+
+class Markbook:
+    """Every call reads or writes the folder afresh, so other processes and threads may too.
+
+    A `table` or a `quiz` that is given here counts in place of the stored one.
+    """
+
+    def __init__(self, exam: Path, table: Table | None = None, quiz: Quiz | None = None) -> None:
+        self.exam, self._table, self._quiz = exam, table, quiz
+        self.manifest = records.read_manifest(exam)
+        self._listed = {student.id: student for student in self.manifest.students}
+        self._papers: dict[Student, PaperRecord] = {}
+
+    @property
+    def students(self) -> list[Student]:
+        """Those with a paper, and then those who are known only from a quiz."""
+        with opened(self.exam) as store:
+            return self._students(self._sources(store)[1])
+
+    def has_paper(self, student: Student) -> bool:
+        return student.id in self._listed
+
+    def paper(self, student: Student) -> PaperRecord:
+        """For a student without one, the first: all papers have the same items and points."""
+        owner = self._listed.get(student.id) or next(iter(self._listed.values()))
+        if owner not in self._papers:
+            self._papers[owner] = records.read_paper(self.exam, owner)
+        return self._papers[owner]
+
+    def sources(self) -> tuple[Table | None, Quiz | None]:
+        with opened(self.exam) as store:
+            return self._sources(store)
+
+    def submission(self, student: Student) -> Submission | None:
+        with opened(self.exam) as store:
+            return store.get(Submission, student.id)
+
+    def receipts(self) -> dict[str, Receipt]:
+        with opened(self.exam) as store:
+            return {who: store.by_item(Receipt, who)[""] for who in store.students(Receipt)}
+
+    def result(self, student: Student) -> Result:
+        with opened(self.exam) as store:
+            return self._result(store, student, *self._sources(store))
+
+    def results(self) -> dict[Student, Result]:
+        with opened(self.exam) as store:
+            table, quiz = self._sources(store)
+            return {who: self._result(store, who, table, quiz) for who in self._students(quiz)}
+
+    def issues(self) -> list[Issue]:
+        """What the readers could not use. Each result has its own issues besides."""
+        with opened(self.exam) as store:
+            table, quiz = self._sources(store)
+            issues = [*(store.get(Batches) or Batches()).issues]
+            known = {student.id for student in self._students(quiz)}
+            gone = [who for who in store.students(Entry) if who not in known]
+        issues += [issue for source in (table, quiz) if source for issue in source.issues]
+        return issues + [(who, "marked on the page, but not in this quiz: kept") for who in gone]
+
+    def save_entry(self, student: Student, item: str, **changes: Any) -> Result:
+        """Change only the named fields of the marker's entry, and return the new result.
+
+        Giving `points`, `criteria` or `seen` vouches for the work: as it is now, or as in `seen`.
+        """
+        worth = self.paper(student).worth.get(item)
+        if worth is None:
+            raise ValueError(f"This paper has no item {item!r}.")
+        with opened(self.exam, write=True) as store:
+            sources = self._sources(store)
+            if student.id not in {known.id for known in self._students(sources[1])}:
+                raise ValueError(f"This exam has no student {student.id!r}.")
+            earlier = store.get(Entry, student.id, item) or Entry()
+            entry = _edited(_rescaled(earlier, worth), changes, item, worth)
+            store.put(entry, student.id, item)
+            if changes.keys() & {"points", "criteria"} and "seen" not in changes:
+                now = self._result(store, student, *sources).items.get(item)
+                entry.seen = now.seen if now else None
+                store.put(entry, student.id, item)
+            return self._result(store, student, *sources)
+
+    def add_submissions(
+        self, submissions: Mapping[Student, Submission], issues: Iterable[Issue] = ()
+    ) -> None:
+        """Store a batch, all or none. Students who are not in it keep what they had."""
+        found = list(issues)
+        with opened(self.exam, write=True) as store:
+            for student, submission in submissions.items():
+                receipt, earlier = submission.receipt(), store.get(Receipt, student.id)
+                if earlier and (different := _differences(earlier, receipt)):
+                    news = f"{receipt.file} replaces an earlier notebook, and changes {different}"
+                    found.append((student.id, news))
+                store.put(submission, student.id)
+                store.put(receipt, student.id)
+            lacking = self._listed.keys() - set(store.students(Receipt))
+            standing = [
+                old for old in (store.get(Batches) or Batches()).issues if old[0] in lacking
+            ]
+            store.put(Batches(issues=list(dict.fromkeys(standing + found))))
+
+    def _sources(self, store: Store) -> tuple[Table | None, Quiz | None]:
+        return self._table or store.get(Table), self._quiz or store.get(Quiz)
+
+    def _students(self, quiz: Quiz | None) -> list[Student]:
+        guests = [who for who in quiz.attempts if who not in self._listed] if quiz else []
+        return [
+            *self._listed.values(),
+            *(Student(w, quiz.attempts[w].name) for w in guests if quiz),
+        ]
+
+    def _result(
+        self, store: Store, student: Student, table: Table | None, quiz: Quiz | None
+    ) -> Result:
+        work = Work(
+            entries=store.by_item(Entry, student.id),
+            receipt=store.get(Receipt, student.id),
+            attempt=quiz.attempts.get(student.id) if quiz else None,
+            cells=table.cells.get(student.id, {}) if table else {},
+            seen=table.seen.get(student.id, {}) if table else {},
+            boxes_in_table=bool(table and table.has_boxes),
+        )
+        return result_of(self.paper(student), work)
+
+
+def carry_over(old: Path, new: Path) -> None:
+    """Give a corrected folder, or its draft, the class list and the stored work of `old`."""
+    if (old / CLASS_LIST).exists():
+        shutil.copyfile(old / CLASS_LIST, new / CLASS_LIST)
+    if (old / WORK).exists():
+        copy_work(old, new)
+
+
+def _rescaled(entry: Entry, worth: float) -> Entry:
+    factor = worth / entry.out_of if entry.out_of else 1
+    for criterion in entry.criteria:
+        criterion.points *= factor
+    points = None if entry.points is None else entry.points * factor
+    return entry.model_copy(update={"points": points, "out_of": worth})
+
+
+def _edited(entry: Entry, changes: dict[str, Any], item: str, worth: float) -> Entry:
+    try:
+        entry = Entry.model_validate(entry.model_dump() | changes)
+    except ValidationError as error:
+        raise ValueError(f"{item}: {explain(error)}") from None
+    if (entry.awarded or 0) > worth + SAME_POINTS:
+        raise ValueError(f"{item} is worth at most {show(round(worth, 2))}.")
+    if entry.points == round(worth, 2):
+        entry.points = worth
+    return entry
+
+
+def _differences(old: Receipt, new: Receipt) -> str:
+    before, after = old.answers | old.written, new.answers | new.written
+    return " ".join(item for item in before | after if before.get(item) != after.get(item))

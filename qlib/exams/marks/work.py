@@ -1,0 +1,117 @@
+"""What an exam folder stores about the work of its students. Students are named by their ids."""
+
+import json
+from hashlib import sha256
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+# A student's id, or "", and what is wrong.
+Issue = tuple[str, str]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Output(Stored):
+    """What a cell printed or drew. A picture's `data` is base64."""
+
+    kind: Literal["text", "error", "image/png", "image/jpeg"]
+    data: str
+
+
+class Cell(Stored):
+    kind: Literal["text", "code"]
+    source: str
+    outputs: list[Output] = []
+
+
+class Submission(Stored):
+    """A notebook. `answers` is by box (Q1.1), as typed; `parts` is by part (Q1a).
+
+    `file` is its path in the zip or folder, with slashes. `notes` are listed for the marker.
+    """
+
+    file: str
+    answers: dict[str, str] = {}
+    parts: dict[str, list[Cell]] = {}
+    notes: list[str] = []
+
+    def receipt(self) -> "Receipt":
+        # Running a notebook again changes its outputs, and not what the student wrote.
+        written = {
+            part: digest([cell.source for cell in cells]) for part, cells in self.parts.items()
+        }
+        return Receipt(file=self.file, answers=self.answers, written=written, notes=self.notes)
+
+
+class Receipt(Stored):
+    """All that marks need of a submission, without its pictures. `written` holds digests."""
+
+    file: str
+    answers: dict[str, str]
+    written: dict[str, str]
+    notes: list[str]
+
+
+class Criterion(Stored):
+    text: str
+    points: float = Field(ge=0)
+    met: bool
+
+
+class Entry(Stored):
+    """What the marker entered for one item: a box, or a part's written work.
+
+    `answer` is a box's answer from paper, where "" says that it was left blank. `points` count
+    in place of the key's verdict or of the criteria that were met. `seen` and `out_of` record
+    the work and the item's worth at the time of marking.
+    """
+
+    answer: str | None = None
+    criteria: list[Criterion] = []
+    points: float | None = Field(default=None, ge=0)
+    comment: str = ""
+    seen: str | None = None
+    out_of: float | None = None
+
+    @property
+    def awarded(self) -> float | None:
+        if self.points is None and self.criteria:
+            return sum(criterion.points for criterion in self.criteria if criterion.met)
+        return self.points
+
+
+class Table(Stored):
+    """The latest table of answers: each student's cells by item, or why they were not taken.
+
+    `seen` has the digests of the written work that was stored when the table was read.
+    """
+
+    file: str
+    has_boxes: bool
+    cells: dict[str, dict[str, str]]
+    withheld: dict[str, str]
+    issues: list[Issue]
+    seen: dict[str, dict[str, str]] = {}
+
+
+class Attempt(Stored):
+    """A student's share of each question's mark in a quiz. None awaits marking in Moodle."""
+
+    name: str
+    shares: list[float | None]
+
+
+class Quiz(Stored):
+    """The latest export of a quiz. Its students need not have papers."""
+
+    file: str
+    attempts: dict[str, Attempt]
+    withheld: dict[str, str]
+    issues: list[Issue]
+
+
+def digest(value: Any) -> str:
+    return sha256(json.dumps(value).encode()).hexdigest()[:16]
