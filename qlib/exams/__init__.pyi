@@ -2,6 +2,8 @@ from .answers import Choice as Choice
 from .answers import Number as Number
 from .answers import round_up as round_up
 from .figures import Figure as Figure
+from .language import tr as tr
+from .language import trn as trn
 from .question import Data as Data
 from .question import Part as Part
 from .question import Problem as Problem

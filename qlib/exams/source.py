@@ -1,30 +1,59 @@
-"""A question's code: its file and the helper files that it imports."""
+"""A question's code: its file, the helper files that it imports, and their catalogues."""
 
 import ast
 import builtins
+import glob
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from qlib.exams.language import ENGLISH, Language, speaking
+from qlib.exams.language.catalogue import Catalogue, problems, refuse
+from qlib.exams.language.current import OWN_LANGUAGE
+from qlib.exams.language.finding import FOLDER, catalogue_path
+from qlib.exams.language.locales import lineage
+from qlib.exams.language.sentences import Sentence, sentences_in
 from qlib.exams.question import Question, UnfitDrawError
 
 
 class Script(NamedTuple):
-    """A file is read once and travels as bytes, so that every paper is made by the same code."""
+    """A file is read once and travels as bytes, so that every paper is made by the same code.
+
+    `catalogues` has its translation into each language, with that language's code.
+    """
 
     path: Path
     code: bytes
+    catalogues: tuple[tuple[str, Catalogue], ...] = ()
 
     @classmethod
     def read(cls, path: Path) -> "Script":
-        return cls(path, path.read_bytes())
+        found = sorted(path.parent.glob(f"{FOLDER}/*/{glob.escape(path.stem)}.po"))
+        return cls(
+            path, path.read_bytes(), tuple((p.parent.name, Catalogue.read(p)) for p in found)
+        )
+
+    @property
+    def sentences(self) -> tuple[Sentence, ...]:
+        return sentences_in(self.path, self.code)
+
+    def language(self, code: str) -> Language:
+        known = dict(self.catalogues)
+        return Language(code, tuple(known[name] for name in lineage(code) if name in known))
+
+    def untranslated(self, code: str) -> list[str]:
+        """A line for each sentence that cannot be written in that language."""
+        if catalogues := self.language(code).catalogues:
+            return problems(self.sentences, catalogues, code)
+        path = catalogue_path(self.path.parent, code, self.path.stem)
+        return [f'{path} is missing: "{first.key}".' for first in self.sentences[:1]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +64,19 @@ class Source:
     script: Script
     helpers: tuple[Script, ...]
     file: str | None = None
+    language: Language = ENGLISH
+
+    def in_language(self, language: Language) -> "Source":
+        """Refuses unless every sentence has a sound translation."""
+        if not language.is_english:
+            found = [line for s in self.scripts for line in s.untranslated(language.code)]
+            command = f"qlib questions --translate {language.code} {self.file or self.name}"
+            refuse(found, f"`{command}` brings its catalogues up to date.")
+        return replace(self, language=language)
+
+    @property
+    def scripts(self) -> tuple[Script, ...]:
+        return (self.script, *self.helpers)
 
     @property
     def question(self) -> Question:
@@ -49,17 +91,21 @@ class Source:
 
     @property
     def code(self) -> list[bytes]:
-        return [script.code for script in (self.script, *self.helpers)]
+        return [script.code for script in self.scripts]
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Turn a failure of the question's code into a message that names its file and line."""
+        """Turn a failure of the question's code into a message that names its file and line.
+
+        Meanwhile, the library speaks the question's language.
+        """
         try:
-            yield
+            with speaking(self.language):
+                yield
         except UnfitDrawError:
             raise
         except (Exception, SystemExit) as error:
-            paths = {str(script.path) for script in (self.script, *self.helpers)}
+            paths = {str(script.path) for script in self.scripts}
             frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in paths]
             place = f"in {self.script.path}"
             if frames:
@@ -104,6 +150,7 @@ def _run(source: Source, script: Script) -> ModuleType:
     module = ModuleType(f"question_{sha256(repr((source, script)).encode()).hexdigest()}")
     module.__file__ = str(script.path)
     vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_}
+    vars(module)[OWN_LANGUAGE] = script.language(source.language.code)
     sys.modules[module.__name__] = module  # Dataclasses look their module up here.
     exec(compile(script.code, script.path, "exec"), vars(module))
     return module

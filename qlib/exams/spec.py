@@ -9,8 +9,11 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from qlib.exams.bank import Bank
+from qlib.exams.language import ENGLISH, Language
+from qlib.exams.language.finding import library_language
+from qlib.exams.language.locales import language_code
 from qlib.exams.samples import Pool, pool_of
-from qlib.exams.schema import DataSpec, Heading, QuestionSpec, Spec, explain
+from qlib.exams.schema import DataSpec, Heading, QuestionSpec, Spec, default_title, explain
 from qlib.exams.source import Source
 from qlib.exams.stored import StoredExam
 from qlib.tables.encoding import decode
@@ -27,13 +30,21 @@ class Entry(NamedTuple):
 class Exam(NamedTuple):
     heading: Heading
     entries: list[Entry]
+    language: Language = ENGLISH
 
 
-def read_spec(path: Path | None, earlier: StoredExam | None = None, with_data: bool = True) -> Exam:
+def read_spec(
+    path: Path | None,
+    earlier: StoredExam | None = None,
+    with_data: bool = True,
+    language: str | None = None,
+) -> Exam:
     """The exam that the file describes. Its paths start at its own folder.
 
     With no file, or one that lists no question, `earlier` or else the default exam fills in.
+    The language is `language`, or else the file's, or else that of `earlier`.
     """
+    code = None if language is None else language_code(language)
     bank = Bank(path)
     if path is None and earlier is None:
         path = bank.default_spec()
@@ -55,14 +66,30 @@ def read_spec(path: Path | None, earlier: StoredExam | None = None, with_data: b
             entries.append(Entry(source, chosen.points, pool))
         if spec.data and not any(entry.source.question.data for entry in entries):
             raise ValueError("data: none of the questions takes data.")
-    return Exam(Heading(**spec.model_dump(include=set(Heading.model_fields))), entries)
+    if earlier and "language" not in spec.model_fields_set:
+        code = code or earlier.manifest.heading.language
+    code = code or spec.language
+    spoken = earlier.language(code, bank) if earlier else library_language(code, bank.folders)
+    entries = [entry._replace(source=entry.source.in_language(spoken)) for entry in entries]
+    return Exam(_heading(spec, spoken), entries, spoken)
 
 
-def entries_of(name: str) -> list[Entry]:
+def _heading(spec: Spec, language: Language) -> Heading:
+    given = Heading(**spec.model_dump(include=set(Heading.model_fields), exclude_unset=True))
+    heading = given.in_language(language.code)
+    if "title" in heading.model_fields_set:
+        return heading
+    return heading.model_copy(update={"title": default_title(heading.kind, language)})
+
+
+def entries_of(name: str, language: str | None = None) -> list[Entry]:
     """The questions of a spec, the question in a Python file, or a question of the bank."""
     if name.lower().endswith(".toml"):
-        return read_spec(Path(name)).entries
-    source = Bank().source(Path(name) if name.lower().endswith(".py") else name)
+        return read_spec(Path(name), language=language).entries
+    bank = Bank()
+    source = bank.source(Path(name) if name.lower().endswith(".py") else name)
+    if language is not None:
+        source = source.in_language(library_language(language_code(language), bank.folders))
     data = source.question.data
     with _prefixed(f"{source.script.path}: data."):
         return [Entry(source, pool=pool_of(data, Path()) if data else None)]

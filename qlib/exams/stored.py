@@ -6,22 +6,47 @@ from pathlib import Path
 
 from qlib.exams import records
 from qlib.exams.bank import Bank
+from qlib.exams.language import Language
+from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path, library_language
+from qlib.exams.language.updating import merged, save
 from qlib.exams.records import EntryRecord
-from qlib.exams.schema import QuestionSpec, Spec
+from qlib.exams.schema import QuestionSpec, Spec, default_title
 from qlib.exams.source import Script, Source, helpers_of
+
+QUESTIONS = Path("instructor", "questions")
 
 
 def store(source: Source, exam: Path, number: int) -> None:
     copy = _copy(exam, number)
     files = {copy.with_suffix("") / helper.path.name: helper for helper in source.helpers}
     for path, script in {copy: source.script, **files}.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(script.code)
+        _write(path, script.code)
+        for code, catalogue in script.catalogues:
+            _write(catalogue_path(path.parent, code, path.stem), catalogue.content)
+
+
+def store_language(language: Language, exam: Path) -> None:
+    """Keep the course's own translation of the library's sentences, which marking needs too."""
+    built_in = Language.built_in(language.code).catalogues
+    if own := tuple(catalogue for catalogue in language.catalogues if catalogue not in built_in):
+        path = catalogue_path(exam / QUESTIONS, language.code, LIBRARY_STEM)
+        save(merged(own, language.code), path)
+
+
+def language_of(exam: Path) -> Language:
+    """The language in which the exam was set."""
+    stored = StoredExam(exam)
+    return stored.language(stored.manifest.heading.language, Bank(exam))
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
 
 
 def _copy(exam: Path, number: int) -> Path:
     """Its helpers are in a folder of the same name, without the suffix."""
-    return exam / "instructor" / "questions" / f"question-{number}.py"
+    return exam / QUESTIONS / f"question-{number}.py"
 
 
 class StoredExam:
@@ -41,7 +66,15 @@ class StoredExam:
             QuestionSpec(name=None if e.file else e.name, file=e.file, points=e.points)
             for e in self.manifest.questions
         ]
-        return Spec(**self.manifest.heading.model_dump(), questions=questions)
+        heading = self.manifest.heading
+        is_default = heading.title == default_title(heading.kind, language_of(self.folder))
+        keys = heading.model_dump(exclude={"title"} if is_default else None)
+        return Spec(**keys, questions=questions)
+
+    def language(self, code: str, bank: Bank) -> Language:
+        """Today's catalogues supply the sentences that a later library has added."""
+        kept = [self.folder / QUESTIONS]
+        return library_language(code, bank.folders + kept if self.latest else kept + bank.folders)
 
     def source(self, choice: str | Path, number: int, bank: Bank) -> Source:
         """The question at that place, which is a name in the bank or a file."""
@@ -88,4 +121,5 @@ def _has_copy_of(record: EntryRecord, choice: str | Path) -> bool:
 
 def _read(path: Path) -> Script:
     """A question of an older exam may import the bank's helpers from a package inside qlib."""
-    return Script(path, re.sub(rb"\bfrom qlib\.exams\.bank\.(?=_)", b"from ", path.read_bytes()))
+    script = Script.read(path)
+    return script._replace(code=re.sub(rb"\bfrom qlib\.exams\.bank\.(?=_)", b"from ", script.code))

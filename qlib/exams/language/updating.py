@@ -1,0 +1,88 @@
+"""Make a catalogue, or bring it up to date with its sentences. No translation is ever dropped."""
+
+import difflib
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+
+from babel.messages import Catalog, Message
+from babel.messages.pofile import write_po
+
+from qlib.exams.language.catalogue import Catalogue, forms_of, message_key, messages_of
+from qlib.exams.language.sentences import Sentence
+
+HEADER = """\
+# Keep each {placeholder}, the maths and the code as they are. LaTeX's braces are doubled.
+# Write decimals with a point, and thousands with no separator."""
+# Headers that would hold a date or a made-up address.
+UNUSED_HEADERS = (
+    b'"Project-Id',
+    b'"Report-Msgid',
+    b'"POT-Creation',
+    b'"PO-Revision-Date: YEAR',
+    b'"Last-Translator: FULL NAME',
+    b'"Language-Team',
+    b'"Generated-By',
+)
+LEAST_LIKENESS = 0.6
+
+
+def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
+    """A changed sentence keeps its translation, as fuzzy. One that has gone becomes obsolete."""
+    new, old = Catalog(code, header_comment=HEADER, fuzzy=False), Catalog()
+    if path.is_file():
+        old = Catalogue.read(path).parsed()
+        new.header_comment, new.last_translator = old.header_comment, old.last_translator
+    every = [*old.obsolete.values(), *old]
+    known = {message_key(m): m for m in every if m.id and any(forms_of(m.string))}
+    wanted = {sentence.key for sentence in sentences}
+    gone = {key: message for key, message in known.items() if key not in wanted}
+    for sentence in sentences:
+        earlier = known.get(sentence.key) or _likest(sentence.key, gone)
+        new[sentence.id] = _message(sentence, earlier, new.num_plurals)
+        new[sentence.id].flags &= {"fuzzy"}  # Babel takes "5% of" for a format.
+    new.obsolete = {message.id: message for message in gone.values()}
+    return new
+
+
+def _likest(key: str, gone: dict[str, Message]) -> Message | None:
+    # By words: on long texts, difflib ignores the commonest letters.
+    likeness = {k: difflib.SequenceMatcher(None, key.split(), k.split()).ratio() for k in gone}
+    best = max(likeness, key=likeness.__getitem__, default="")
+    if best and likeness[best] >= LEAST_LIKENESS:
+        return gone[best]
+    return next((gone[k] for k in difflib.get_close_matches(key, gone, 1, 0.75)), None)
+
+
+def _message(sentence: Sentence, earlier: Message | None, plurals: int) -> Message:
+    forms = (*forms_of(earlier and earlier.string), *[""] * plurals)
+    message = Message(sentence.id, forms[:plurals] if len(sentence.forms) > 1 else forms[0])
+    if earlier:
+        message.user_comments, message.previous_id = earlier.user_comments, earlier.previous_id
+        was = [" ".join(form.split()) for form in forms_of(earlier.id)]
+        if changed := was != [" ".join(form.split()) for form in sentence.forms]:
+            message.previous_id = list(forms_of(earlier.id))
+        if changed or earlier.fuzzy:
+            message.flags.add("fuzzy")
+    return message
+
+
+def merged(catalogues: Sequence[Catalogue], code: str) -> Catalog:
+    """One catalogue that translates as these do together."""
+    whole = Catalog(code, header_comment=catalogues[0].parsed().header_comment, fuzzy=False)
+    for _, message in messages_of(tuple(catalogues)).values():
+        whole[message.id] = message
+    return whole
+
+
+def save(catalog: Catalog, path: Path) -> None:
+    written = BytesIO()
+    write_po(written, catalog, width=100, no_location=True, include_previous=True)
+    header, gap, entries = written.getvalue().partition(b"\n\n")
+    lines = [line for line in header.split(b"\n") if not line.startswith(UNUSED_HEADERS)]
+    content = (b"\n".join(lines) + gap + entries).rstrip() + b"\n"
+    if not path.is_file() or path.read_bytes() != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.draft")
+        draft.write_bytes(content)
+        draft.replace(path)
