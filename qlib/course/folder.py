@@ -10,7 +10,7 @@ import yaml
 from qlib.bundle_paths import BUNDLE, CHECKS, PACKAGE, course_folder
 
 BOOK = ["_config.yml", "_toc.yml", "index.md", "LICENSE"]
-BOOK += ["_static", "chapters", "data", "exercises", "pages", "solutions"]
+BOOK += ["_static", "chapters", "data", "exercises", "pages", "slides", "solutions"]
 BANK = ["exams/*.py", "exams/default.toml"]
 PACKAGING = ["pyproject.toml", "requirements.txt", "README.md"]
 # Where an installed library, and so the site's download, keeps the course.

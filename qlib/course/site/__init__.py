@@ -18,4 +18,5 @@ def setup(app: Sphinx) -> dict[str, Any]:
         app.setup_extension(f"{__name__}.{part}")
     app.setup_extension("qlib.course.runner.extension")
     app.setup_extension("qlib.course.pdf.sphinx_extension")
+    app.setup_extension("qlib.course.slides.sphinx_extension")
     return {"parallel_read_safe": True}

@@ -61,7 +61,7 @@ def archive_address(place: str) -> str:
     path = quote(address.path, safe="/%~+@:=,")
     if path.endswith((".zip", ".whl")):
         return address._replace(path=path).geturl()
-    folders = "|".join([*map(re.escape, BOOK), "api", "slides"])
+    folders = "|".join([*map(re.escape, BOOK), "api"])
     root = re.sub(rf"(/({folders}))?/[^/]*\.html$", "", path).rstrip("/")
     return address._replace(path=f"{root}/{ARCHIVE}", query="").geturl()
 
