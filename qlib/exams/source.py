@@ -51,7 +51,7 @@ class Script(NamedTuple):
     def untranslated(self, code: str) -> list[str]:
         """A line for each sentence that cannot be written in that language."""
         if catalogues := self.language(code).catalogues:
-            return problems(self.sentences, catalogues, code)
+            return problems(self.sentences, catalogues)
         path = catalogue_path(self.path.parent, code, self.path.stem)
         return [f'{path} is missing: "{first.key}".' for first in self.sentences[:1]]
 

@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from babel.messages import Catalog, Message
-from babel.messages.plurals import get_plural
 from babel.messages.pofile import PoFileError, read_po
 
 from qlib.exams.language.sentences import Sentence, faults, key_of
 from qlib.tables.encoding import decode
 
 MOST_FAULTS_SHOWN = 5
-
-# A sentence's key, and its translation in each plural form.
-Translations = dict[str, tuple[str, ...]]
 
 
 class Catalogue(NamedTuple):
@@ -44,48 +40,48 @@ def message_key(message: Message) -> str:
     return key_of(forms_of(message.id)[0])
 
 
+class Translation(NamedTuple):
+    """An entry, with the file that it is in and that file's rule for plurals."""
+
+    message: Message
+    path: Path
+    catalog: Catalog
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        return tuple(form.strip() for form in forms_of(self.message.string))
+
+
 @cache
-def messages_of(catalogues: tuple[Catalogue, ...]) -> dict[str, tuple[Path, Message]]:
-    """The first catalogue that translates a sentence decides."""
+def translations(catalogues: tuple[Catalogue, ...]) -> dict[str, Translation]:
+    """By the sentence's key. The first catalogue that translates a sentence decides."""
     return {
-        message_key(message): (catalogue.path, message)
+        message_key(message): Translation(message, catalogue.path, catalog)
         for catalogue in reversed(catalogues)
-        for message in catalogue.parsed()
-        if message.id and any(forms_of(message.string))
+        for catalog in [catalogue.parsed()]
+        for message in catalog
+        if message.id and any(map(str.strip, forms_of(message.string)))
     }
 
 
-@cache
-def translations(catalogues: tuple[Catalogue, ...]) -> Translations:
-    return {
-        key: tuple(form.strip() for form in forms_of(message.string))
-        for key, (_, message) in messages_of(catalogues).items()
-        if not message.fuzzy
-    }
-
-
-def problems(
-    sentences: Iterable[Sentence], catalogues: tuple[Catalogue, ...], code: str
-) -> list[str]:
+def problems(sentences: Iterable[Sentence], catalogues: tuple[Catalogue, ...]) -> list[str]:
     """A line for each sentence whose translation is missing, fuzzy or broken."""
-    messages, found = messages_of(catalogues), []
+    known, found = translations(catalogues), []
     for sentence in sentences:
-        path, message = messages.get(sentence.key, (catalogues[0].path, None))
-        if reason := _problem(sentence, message, code):
-            found.append(f'{path}: "{sentence.key}": {reason}.')
+        translation = known.get(sentence.key)
+        if reason := _problem(sentence, translation) if translation else "it is not translated":
+            found.append(f'{(translation or catalogues[0]).path}: "{sentence.key}": {reason}.')
     return found
 
 
-def _problem(sentence: Sentence, message: Message | None, code: str) -> str | None:
-    forms = forms_of(message.string) if message else ()
-    if message is None or not any(map(str.strip, forms)):
-        return "it is not translated"
-    if message.fuzzy:
+def _problem(sentence: Sentence, translation: Translation) -> str | None:
+    if translation.message.fuzzy:
         return "it is marked fuzzy. Check the translation, and remove the mark"
-    wanted = get_plural(code).num_plurals if len(sentence.forms) > 1 else 1
-    if len(forms) < wanted or not all(map(str.strip, forms[:wanted])):
+    wanted = translation.catalog.num_plurals if len(sentence.forms) > 1 else 1
+    forms = translation.forms[:wanted]
+    if sum(map(bool, forms)) < wanted:
         return f"it needs {wanted} plural forms"
-    return next((fault for form in forms[:wanted] for fault in faults(sentence, form)), None)
+    return next((fault for form in forms for fault in faults(sentence, form)), None)
 
 
 def refuse(found: Sequence[str], remedy: str) -> None:

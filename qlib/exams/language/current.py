@@ -111,12 +111,15 @@ def _written(
 
 
 def _translated(language: Language, template: str, n: float | None) -> str:
-    key = key_of(template)
-    forms = translations(language.catalogues).get(key) if key else ("",)
-    if forms is None:
+    if not (key := key_of(template)):
+        return ""
+    found = translations(language.catalogues).get(key)
+    if found is None or found.message.fuzzy:
         place = language.catalogues[0].path if language.catalogues else f"The {language.code} exam"
         raise ValueError(f'{place} has no translation of "{key}".')
-    return forms[0 if n is None else locales.plural_form(language.code, float(n))]
+    if n is None:
+        return found.forms[0]
+    return found.forms[locales.plural_form(language.code, found.catalog.plural_expr, float(n))]
 
 
 def decimal_mark(language: Language | None = None) -> str:

@@ -28,5 +28,5 @@ def library_language(code: str, folders: Iterable[Path]) -> Language:
     remedy = f"Run `qlib questions --translate {code}` in your course folder, and fill it in."
     if not found:
         raise ValueError(f"There is no translation into {code!r} yet. {remedy}")
-    refuse(problems(library_sentences(), found, code), remedy)
+    refuse(problems(library_sentences(), found), remedy)
     return Language(code, found)

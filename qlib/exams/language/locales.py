@@ -5,7 +5,6 @@ import gettext
 from functools import cache
 
 from babel import Locale, UnknownLocaleError, dates, numbers
-from babel.messages.plurals import get_plural
 
 SOURCE_LANGUAGE = "en"
 
@@ -44,12 +43,12 @@ def decimal_symbol(code: str) -> str:
 
 
 @cache
-def plural_form(code: str, count: float) -> int:
+def plural_form(code: str, rule: str, count: float) -> int:
     """Gettext's rules are for whole numbers, so a fraction counts as a whole number of its kind."""
     if count != int(count):
         kind = Locale.parse(code).plural_form
         count = next((whole for whole in range(1, 20) if kind(whole) == kind(count)), 2)
-    return gettext.c2py(get_plural(code).plural_expr)(abs(int(count)))
+    return gettext.c2py(rule)(abs(int(count)))
 
 
 def written_date(day: datetime.date, code: str) -> str:

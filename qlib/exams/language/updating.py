@@ -8,7 +8,7 @@ from pathlib import Path
 from babel.messages import Catalog, Message
 from babel.messages.pofile import write_po
 
-from qlib.exams.language.catalogue import Catalogue, forms_of, message_key, messages_of
+from qlib.exams.language.catalogue import Catalogue, forms_of, message_key, translations
 from qlib.exams.language.sentences import Sentence
 
 HEADER = """\
@@ -24,15 +24,14 @@ UNUSED_HEADERS = (
     b'"Language-Team',
     b'"Generated-By',
 )
+KEPT_HEADERS = ("Plural-Forms", "Last-Translator")
 LEAST_LIKENESS = 0.6
 
 
 def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
     """A changed sentence keeps its translation, as fuzzy. One that has gone becomes obsolete."""
-    new, old = Catalog(code, header_comment=HEADER, fuzzy=False), Catalog()
-    if path.is_file():
-        old = Catalogue.read(path).parsed()
-        new.header_comment, new.last_translator = old.header_comment, old.last_translator
+    old = Catalogue.read(path).parsed() if path.is_file() else Catalog(code, header_comment=HEADER)
+    new = _emptied(old, code)
     every = [*old.obsolete.values(), *old]
     known = {message_key(m): m for m in every if m.id and any(forms_of(m.string))}
     wanted = {sentence.key for sentence in sentences}
@@ -42,6 +41,13 @@ def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
         new[sentence.id] = _message(sentence, earlier, new.num_plurals)
         new[sentence.id].flags &= {"fuzzy"}  # Babel takes "5% of" for a format.
     new.obsolete = {message.id: message for message in gone.values()}
+    return new
+
+
+def _emptied(old: Catalog, code: str) -> Catalog:
+    """Its header stays, since the order of the plural forms depends on that."""
+    new = Catalog(code, header_comment=old.header_comment, fuzzy=False)
+    new.mime_headers = [pair for pair in old.mime_headers if pair[0] in KEPT_HEADERS]
     return new
 
 
@@ -69,8 +75,8 @@ def _message(sentence: Sentence, earlier: Message | None, plurals: int) -> Messa
 
 def merged(catalogues: Sequence[Catalogue], code: str) -> Catalog:
     """One catalogue that translates as these do together."""
-    whole = Catalog(code, header_comment=catalogues[0].parsed().header_comment, fuzzy=False)
-    for _, message in messages_of(tuple(catalogues)).values():
+    whole = _emptied(catalogues[0].parsed(), code)
+    for message, _, _ in translations(tuple(catalogues)).values():
         whole[message.id] = message
     return whole
 
