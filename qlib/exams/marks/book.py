@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from qlib.exams import records
 from qlib.exams.marks.results import SAME_POINTS, Result, Work, result_of
@@ -20,7 +20,7 @@ from qlib.exams.writing import show
 class Batches(Stored):
     """What went wrong in reading notebooks, and has not been put right."""
 
-    issues: list[Issue] = []
+    issues: list[Issue] = Field(default_factory=list)
 
 
 class Markbook:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from qlib.exams.marking import Mark, mark, typed_values
+from qlib.exams.marking import Mark, mark, typed_letter, typed_values
 from qlib.exams.marks.work import Attempt, Entry, Receipt, digest
 from qlib.exams.records import Box, PaperRecord, QuestionRecord, points_column
 from qlib.exams.writing import show
@@ -75,8 +75,7 @@ def result_of(paper: PaperRecord, work: Work) -> Result:
     for number, question in enumerate(paper.questions, start=1):
         items |= _question(number, question, work)
     entered = [name for name, entry in work.entries.items() if not _is_empty(entry)]
-    issues = [*(work.receipt.notes if work.receipt else [])]
-    issues += [issue for item in items.values() for issue in item.issues]
+    issues = [issue for item in items.values() for issue in item.issues]
     given = dict.fromkeys([*entered, *work.cells, *(work.receipt.answers if work.receipt else [])])
     if unused := [name for name in given if name not in items]:
         cause = "the quiz counts in their place" if work.attempt else "this paper has no such items"
@@ -112,7 +111,8 @@ def _box(box: Box, work: Work) -> Item:
     given = [(source, text) for source, text in answers.items() if text is not None]
     # A box is blank only if something that would have held its answer is here.
     blank = "" if work.receipt or (work.cells and work.boxes_in_table) else None
-    source, answer = given[0] if given else (None, blank)
+    doubt = work.receipt.doubts.get(box.id) if work.receipt and not given else None
+    source, answer = given[0] if given else (None, None if doubt else blank)
     issues = [
         f"{box.id}: the {source} has {answer!r} and the {other} {text!r}: the {source} counts"
         for other, text in given[1:]
@@ -120,16 +120,20 @@ def _box(box: Box, work: Work) -> Item:
     ]
     verdict = None if answer is None else mark(answer, box)
     points = None if verdict is None or verdict.outcome == "unread" else verdict.points
+    if doubt and entry.awarded is None:
+        issues.append(f"{box.id}: {doubt.rstrip('.')}: left for you")
     if verdict and points is None and entry.awarded is None:
-        expected = "one of the letters" if getattr(box, "options", None) else "one number"
+        expected = (
+            f"one of the letters A to {box.options[-1].letter}" if box.options else "one number"
+        )
         issues.append(f"{box.id}: {answer!r} is not {expected}: left for you")
-    seen = digest([_meaning(answer or ""), verdict.outcome == "right" if verdict else False])
+    seen = digest([_meaning(answer or ""), box.key])
     item = Item(box.points, points, source, entry, answer, verdict, seen, issues=tuple(issues))
     return _with_entry(box.id, item)
 
 
 def _meaning(text: str) -> list[float] | str:
-    return typed_values(text) or text.strip().casefold()
+    return typed_values(text) or typed_letter(text) or text.strip()
 
 
 def _written(part: str, most: float, work: Work, share: float | None = None) -> Item:

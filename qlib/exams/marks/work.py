@@ -2,9 +2,11 @@
 
 import json
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from qlib.exams.submissions.work import Cell
 
 # A student's id, or "", and what is wrong.
 Issue = tuple[str, str]
@@ -14,36 +16,24 @@ class Stored(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Output(Stored):
-    """What a cell printed or drew. A picture's `data` is base64."""
-
-    kind: Literal["text", "error", "image/png", "image/jpeg"]
-    data: str
-
-
-class Cell(Stored):
-    kind: Literal["text", "code"]
-    source: str
-    outputs: list[Output] = []
-
-
 class Submission(Stored):
     """A notebook. `answers` is by box (Q1.1), as typed; `parts` is by part (Q1a).
 
-    `file` is its path in the zip or folder, with slashes. `notes` are listed for the marker.
+    `file` is its path in the zip or folder, with slashes. `doubts` says, by box, why an answer
+    was not taken.
     """
 
     file: str
     answers: dict[str, str] = {}
     parts: dict[str, list[Cell]] = {}
-    notes: list[str] = []
+    doubts: dict[str, str] = {}
 
     def receipt(self) -> "Receipt":
         # Running a notebook again changes its outputs, and not what the student wrote.
         written = {
             part: digest([cell.source for cell in cells]) for part, cells in self.parts.items()
         }
-        return Receipt(file=self.file, answers=self.answers, written=written, notes=self.notes)
+        return Receipt(file=self.file, answers=self.answers, written=written, doubts=self.doubts)
 
 
 class Receipt(Stored):
@@ -52,7 +42,7 @@ class Receipt(Stored):
     file: str
     answers: dict[str, str]
     written: dict[str, str]
-    notes: list[str]
+    doubts: dict[str, str]
 
 
 class Criterion(Stored):
