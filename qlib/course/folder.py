@@ -11,7 +11,7 @@ from qlib.bundle_paths import BUNDLE, CHECKS, PACKAGE, course_folder
 
 BOOK = ["_config.yml", "_toc.yml", "index.md", "LICENSE"]
 BOOK += ["_static", "chapters", "data", "exercises", "pages", "slides", "solutions"]
-BANK = ["exams/*.py", "exams/default.toml"]
+BANK = ["exams/*.py", "exams/default.toml", "exams/homework/*.toml", "exams/translations/*/*.po"]
 PACKAGING = ["pyproject.toml", "requirements.txt", "README.md"]
 # Where an installed library, and so the site's download, keeps the course.
 BUNDLED = Path("qlib", "bundle")
@@ -97,7 +97,9 @@ def replace_contents(folder: Path, draft: Path, old: Path, keep: str = "") -> No
 def _bundled() -> Iterator[Path]:
     """The installed course's files. A download may add some, such as a lecturer's pictures."""
     if PACKAGE.parent == BUNDLE:  # A checkout, which holds more than the course.
-        names = BOOK + [f"exams/{path.name}" for name in BANK for path in BUNDLE.glob(name)]
+        names = BOOK + [
+            str(path.relative_to(BUNDLE)) for name in BANK for path in BUNDLE.glob(name)
+        ]
     else:
         names = [path.name for path in BUNDLE.iterdir() if path.name not in PACKAGING]
     return files(BUNDLE, sorted(names))

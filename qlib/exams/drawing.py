@@ -12,6 +12,7 @@ from numpy.random import Generator
 from pydantic import TypeAdapter
 
 from qlib.exams.fairness import copies
+from qlib.exams.language import ENGLISH
 from qlib.exams.question import Problem, Sample, UnfitDrawError, require
 from qlib.exams.samples import read_sample
 from qlib.exams.source import Source
@@ -39,6 +40,31 @@ def data_file(number: int) -> str:
 
 
 def draw(entry: Entry, number: int, rng: Generator) -> Variant:
+    """Always in English, so that no translation's wording can change which numbers are kept."""
+    if entry.source.language == ENGLISH:
+        return _draw(entry, number, rng)
+    english = _draw(entry._replace(source=entry.source.in_language(ENGLISH)), number, rng)
+    return _translated(entry.source, number, english)
+
+
+def _translated(source: Source, number: int, english: Variant) -> Variant:
+    variant = _solve_or_refuse(source, number, english.parameters, english.data)
+    if _entries(variant.problem) != _entries(english.problem):
+        raise ValueError(
+            f"In the question {source.name}, two mistakes, options or lines of a rubric have the "
+            f"same translation into {source.language.code}. Give each its own."
+        )
+    return variant
+
+
+def _entries(problem: Problem) -> list[int]:
+    """The sizes of the dictionaries whose keys are translated."""
+    rubrics = [part.rubric for part in problem.parts]
+    mistakes = [number.mistakes for number in problem.numbers]
+    return [*map(len, rubrics + mistakes), *(len(choice.wrong) for choice in problem.choices)]
+
+
+def _draw(entry: Entry, number: int, rng: Generator) -> Variant:
     """Draw until the question is content, and no usual mistake would be marked right."""
     source, reasons = entry.source, Counter[str]()
     for _ in range(MOST_DRAWS_WITH_DATA if entry.pool else MOST_DRAWS_BY_HAND):
@@ -69,6 +95,13 @@ def original(entry: Entry, number: int) -> Variant:
 
 
 def solve_stored(source: Source, number: int, parameters: Any, data: str | None) -> Variant:
+    if source.language == ENGLISH:
+        return _solve_or_refuse(source, number, parameters, data)
+    english = _solve_or_refuse(source.in_language(ENGLISH), number, parameters, data)
+    return _translated(source, number, english)
+
+
+def _solve_or_refuse(source: Source, number: int, parameters: Any, data: str | None) -> Variant:
     try:
         return solve(source, number, parameters, data)
     except UnfitDrawError as reason:

@@ -14,21 +14,31 @@ def add_command(commands: Any) -> None:
     )
     questions.add_argument("--stress", action="store_true", help="look for faults on many seeds")
     questions.add_argument("--seeds", type=int, default=100, metavar="N", help="default: 100")
+    questions.add_argument("--language", metavar="CODE", help="list or test them in it, such as it")
+    questions.add_argument(
+        "--translate", metavar="CODE", help="make or update their catalogues for a language"
+    )
     questions.set_defaults(run=_questions)
 
 
 def _questions(arguments: argparse.Namespace) -> int:
     require_extra()
     from qlib.exams.bank import Bank
+    from qlib.exams.language.finding import library_language
+    from qlib.exams.language.locales import language_code
     from qlib.exams.spec import entries_of
     from qlib.exams.stress import stress
 
     if arguments.seeds < 1:
         raise ValueError("--seeds must be at least 1.")
+    if arguments.translate is not None:
+        return _translate(arguments.which or Bank().names(), arguments.translate)
+    if arguments.language is not None:  # A fault here is not one of each question.
+        library_language(language_code(arguments.language), Bank().folders)
     entries, failed = [], False
     for name in arguments.which or Bank().names():
         try:
-            entries += entries_of(name)
+            entries += entries_of(name, arguments.language)
         except (ValueError, OSError) as error:  # One broken file must not hide the others.
             print(f"qlib: {error}", file=sys.stderr, flush=True)
             failed = True
@@ -46,3 +56,15 @@ def _questions(arguments: argparse.Namespace) -> int:
             chapter = f"chapter {question.chapter}" if question.chapter else ""
             print(f"{name:23} {chapter:11}{'data' if question.data else 'hand':6}{question.title}")
     return int(failed)
+
+
+def _translate(names: list[str], language: str) -> int:
+    from qlib.exams.language.locales import SOURCE_LANGUAGE, language_code
+    from qlib.exams.spec import entries_of
+    from qlib.exams.translating import translate
+
+    code = language_code(language)
+    sources = [entry.source for name in names for entry in entries_of(name, SOURCE_LANGUAGE)]
+    left = list(translate(sources, code))
+    print(*left or ["Every sentence is translated."], sep="\n")
+    return 0

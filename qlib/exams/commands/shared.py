@@ -5,7 +5,7 @@ from typing import Any
 
 from qlib.course import extras
 
-EXTRA = ["pydantic", "pypdf", *extras.TYPESETTING]
+EXTRA = ["babel", "pydantic", "pypdf", *extras.TYPESETTING]
 TABLE_OPTIONS = ["sheet", "header", "skip", "fill", "separator", "encoding", "id_column"]
 
 

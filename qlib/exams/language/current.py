@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from numbers import Real
 from pathlib import Path
 from string import Formatter
 from typing import Any, NamedTuple
@@ -96,7 +95,7 @@ def _written(
 ) -> str:
     language = caller.get(OWN_LANGUAGE) or current()
     template = unindent(english) if language.is_english else _translated(language, singular, n)
-    shown = {name: show(value) for name, value in values.items() if isinstance(value, Real)}
+    shown = {name: show(value) for name, value in values.items() if _is_number(value)}
     if decimal_mark(language) == ".":
         return template.format_map(values | shown)
     if OWN_LANGUAGE in caller:  # A question's text gets its commas when it is whole.
@@ -108,6 +107,10 @@ def _written(
     text = localise(template.format_map(dict.fromkeys(values, "\0") | shown))
     fills = [*(str(values[str(name)]) for name in fields), ""]
     return "".join(piece + fill for piece, fill in zip(text.split("\0"), fills, strict=True))
+
+
+def _is_number(value: Any) -> bool:
+    return hasattr(value, "__float__") and not isinstance(value, str)  # NumPy's strings have it.
 
 
 def _translated(language: Language, template: str, n: float | None) -> str:
