@@ -1,28 +1,32 @@
 """Make an exam folder: papers side by side in worker processes, then what the class shares."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from qlib._progress import progress
 from qlib._threads import thread_count
-from qlib.exams import drawing, records
+from qlib.exams import drawing, records, shared_files
 from qlib.exams.drawing import Variant
 from qlib.exams.folder import publish
+from qlib.exams.language import speaking
+from qlib.exams.marks.book import carry_over
 from qlib.exams.paper import Paper, lay_out
 from qlib.exams.render import moodle, notebook
 from qlib.exams.render.docx import docx
 from qlib.exams.render.fonts import typesetter_for
 from qlib.exams.render.pdf import pdfs
 from qlib.exams.render.printing import PrintFile
-from qlib.exams.responses import KEY_HEADER
-from qlib.exams.roster import Student, id_key
+from qlib.exams.render.student_notebook import student_notebook
+from qlib.exams.roster import Student, id_key, save_class_list
+from qlib.exams.shared_files import ALL_PAPERS, MOODLE, sheet_of
 from qlib.exams.spec import Exam
-from qlib.exams.spreadsheet import write_csv
-from qlib.exams.stored import StoredExam, store
+from qlib.exams.stored import StoredExam, store, store_language
+from qlib.exams.submissions.handout import write_handouts
+from qlib.exams.submissions.markers import exam_code
 from qlib.exams.workers import process_map
 
 # A worker takes about as long to start as this many papers take to make.
@@ -35,7 +39,10 @@ def make_exam(
     exam: Exam, students: list[Student], seed: str | None, out: Path, jobs: int = -1
 ) -> None:
     """With no seed, every paper has the questions' original numbers."""
-    _build(exam, students, seed, _original if seed is None else partial(_drawn, seed), out, jobs)
+    with publish(out, "exam") as draft:
+        _build(exam, students, seed, variants_from(seed), draft, jobs)
+        save_class_list(students, draft)
+        write_handouts(exam.heading, dict.fromkeys(students, draft), draft)
 
 
 def regenerate(earlier: StoredExam, exam: Exam, out: Path, jobs: int = -1) -> None:
@@ -46,7 +53,14 @@ def regenerate(earlier: StoredExam, exam: Exam, out: Path, jobs: int = -1) -> No
     sat = [entry.name for entry in manifest.questions]
     if [entry.source.name for entry in exam.entries] != sat:
         raise ValueError(f"The spec must list the questions of {old}: {', '.join(sat)}.")
-    _build(exam, manifest.students, manifest.seed, partial(_stored, old.resolve()), out, jobs)
+    with publish(out, "exam", keep="students/") as draft:
+        _build(exam, manifest.students, manifest.seed, partial(_stored, old.resolve()), draft, jobs)
+        carry_over(old, draft)
+        write_handouts(exam.heading, dict.fromkeys(manifest.students, draft), draft)
+
+
+def variants_from(seed: str | None) -> Variants:
+    return _original if seed is None else partial(_drawn, seed)
 
 
 def _drawn(seed: str, exam: Exam, student: Student) -> list[Variant]:
@@ -80,44 +94,72 @@ def _stored(old: Path, exam: Exam, student: Student) -> list[Variant]:
 
 
 def _build(
-    exam: Exam, students: list[Student], seed: str | None, variants: Variants, out: Path, jobs: int
+    exam: Exam,
+    students: list[Student],
+    seed: str | None,
+    variants: Variants,
+    draft: Path,
+    jobs: int,
 ) -> None:
+    with papers_made(exam, students, seed, variants, draft, jobs, first=students[0]) as papers:
+        if exam.heading.kind == "exam":
+            papers = _joined(papers, exam, students, draft)
+        moodle.write(papers, len(exam.entries), draft / MOODLE)
+    shared_files.write_tables(dict.fromkeys(students, draft), draft)
+    _write_manifest(exam, students, seed, draft)
+
+
+@contextmanager
+def papers_made(
+    exam: Exam,
+    students: list[Student],
+    seed: str | None,
+    variants: Variants,
+    draft: Path,
+    jobs: int,
+    first: Student | None = None,
+) -> Iterator[Iterable[list[str]]]:
+    """Yield each paper's questions for Moodle, once its files are in `draft`.
+
+    The paper of `first` also gives the rubric, and Moodle's categories.
+    """
     workers = max(1, min(thread_count(jobs), len(students) // PAPERS_WORTH_A_WORKER))
     for student in students:  # A missing font is better found before the first paper.
         typesetter_for(student.id + student.name, student.id)
-    with publish(out, "exam", keep="students/") as draft:
-        (draft / "students").mkdir()
-        (draft / "instructor" / "papers").mkdir(parents=True)
-        make = partial(_make_paper, exam, variants, draft, students[0])
-        with process_map(make, students, workers) as papers:
-            made = _joined(progress(papers, "Papers", len(students)), exam, students, draft)
-            moodle.write(made, len(exam.entries), draft / "instructor" / "moodle.xml")
-        write_csv(draft / "instructor" / "answers.csv", KEY_HEADER, _key(students, draft))
-        _write_blank_responses(students, draft)
-        _write_manifest(exam, students, seed, draft)
+    code = exam_code(seed, (entry.source.name for entry in exam.entries))
+    make = partial(_make_paper, exam, code, variants, draft, first)
+    (draft / "instructor").mkdir()
+    with process_map(make, students, workers) as papers:
+        yield progress(papers, "Papers", len(students))
 
 
 def _make_paper(
-    exam: Exam, variants: Variants, draft: Path, first: Student, student: Student
+    exam: Exam, code: str, variants: Variants, draft: Path, first: Student | None, student: Student
 ) -> list[str]:
-    """Write the paper's own files, and return its questions for Moodle."""
-    drawn = zip(exam.entries, variants(exam, student), strict=True)
-    sections = [lay_out(number, *pair) for number, pair in enumerate(drawn, start=1)]
-    paper = Paper(exam.heading, student, sections)
-    public, private = draft / "students" / student.folder, records.paper_folder(draft, student)
-    for folder in (public, private):
-        folder.mkdir()
+    with speaking(exam.language):
+        drawn = zip(exam.entries, variants(exam, student), strict=True)
+        sections = [lay_out(number, *pair) for number, pair in enumerate(drawn, start=1)]
+        paper = Paper(exam.heading, student, sections)
+        _write_paper(paper, code, draft, with_rubric=student == first)
+        return moodle.questions(paper, student == first)
+
+
+def _write_paper(paper: Paper, code: str, draft: Path, with_rubric: bool) -> None:
+    sheet = sheet_of(draft, paper.student, paper.heading)
+    private = records.paper_folder(draft, paper.student)
+    for folder in (sheet.parent, private):
+        folder.mkdir(parents=True)
         paper.write_data(folder)
-    targets = {"sheet": public / "exam.pdf", "solution": private / "solution.pdf"}
-    if student == first:
+    targets = {"sheet": sheet, "solution": private / "solution.pdf"}
+    if with_rubric:
         targets["rubric"] = draft / "instructor" / "rubric.pdf"
     for path, content in zip(targets.values(), pdfs(paper, targets), strict=True):
         path.write_bytes(content)
-    (public / "exam.ipynb").write_bytes(notebook.starter(paper).encode())
+    sheet.with_suffix(".ipynb").write_bytes(student_notebook(paper, code).encode())
     (private / "solution.ipynb").write_bytes(notebook.solution(paper, private).encode())
-    (private / "exam.docx").write_bytes(docx(paper))
+    if paper.heading.kind == "exam":
+        (private / "exam.docx").write_bytes(docx(paper))
     records.write(paper.record(), private / records.PAPER)
-    return moodle.questions(paper, student == first)
 
 
 def _joined(
@@ -126,32 +168,15 @@ def _joined(
     """Pass the papers on, and join their sheets for printing while the workers make the rest."""
     all_papers = PrintFile(exam.heading.title)
     for paper, student in zip(papers, students, strict=True):
-        sheet = draft / "students" / student.folder / "exam.pdf"
-        all_papers.add(sheet, f"{student.id} {student.name}".strip())
+        all_papers.add(sheet_of(draft, student, exam.heading), " ".join(student).strip())
         yield paper
-    all_papers.write(draft / "instructor" / "all-papers.pdf")
-
-
-def _key(students: list[Student], draft: Path) -> Iterator[list[Any]]:
-    """One paper is read at a time, so that memory does not grow with the class."""
-    for student in students:
-        for box in records.read_paper(draft, student).boxes.values():
-            yield [*student, box.id, box.answer, box.tolerance, box.points, box.label]
-
-
-def _write_blank_responses(students: list[Student], draft: Path) -> None:
-    columns: dict[str, None] = {}
-    for student in students:
-        for question in records.read_paper(draft, student).questions:
-            columns |= dict.fromkeys(box.id for box in question.boxes)
-            columns |= dict.fromkeys(map(records.points_column, question.written))
-    rows = ([*student, *[None] * len(columns)] for student in students)
-    write_csv(draft / "instructor" / "responses.csv", ["id", "name", *columns], rows)
+    all_papers.write(draft / ALL_PAPERS)
 
 
 def _write_manifest(exam: Exam, students: list[Student], seed: str | None, draft: Path) -> None:
     for number, entry in enumerate(exam.entries, start=1):
         store(entry.source, draft, number)
+    store_language(exam.language, draft)
     manifest = records.Manifest(
         qlib=version("qlib-course"),
         seed=seed,

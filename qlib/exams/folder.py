@@ -3,13 +3,14 @@
 import json
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
 
 from qlib.bundle_paths import course_folder
-from qlib.course.folder import BOOK, replace_contents
+from qlib.course.folder import BOOK, replace_contents, write_whole
 
 CHECKSUMS = ".checksums.json"
 DRAFT = ".qlib-draft-"
@@ -28,15 +29,10 @@ def publish(out: Path, kind: str, keep: str | None = None) -> Iterator[Path]:
     out = out.resolve()
     _require_private(out)
     _earlier_output(out, kind)
-    # On the same disk as `out`, so that moving is renaming.
-    home = next(folder for folder in [out, *out.parents] if folder.exists())
-    draft = home / f"{DRAFT}{secrets.token_hex(4)}"
-    try:
-        draft.mkdir()
-        (draft / ".gitignore").write_bytes(b"*\n")
+    with _draft_for(out) as draft:
         yield draft
         files = {name: _checksum(path) for name, path in _files(draft)}
-        (draft / CHECKSUMS).write_bytes(json.dumps({kind: files}, indent=0).encode())
+        (draft / CHECKSUMS).write_bytes(_listing(kind, files))
         for name, checksum in _earlier_output(out, kind).items():
             if keep and name.startswith(keep) and files.get(name) != checksum:
                 raise ValueError(
@@ -44,6 +40,53 @@ def publish(out: Path, kind: str, keep: str | None = None) -> Iterator[Path]:
                     f"remove {name}. Choose another folder."
                 )
         _move(draft, out)
+
+
+@contextmanager
+def extend(out: Path, kind: str, merged: Sequence[str]) -> Iterator[Path]:
+    """Yield a hidden draft folder, whose files join those of `out` if the block ends well.
+
+    A file that someone has edited stays, and the new one is put beside it. Those in `merged` are
+    made from the present ones, and always replace them. They go last, and in their order, so that
+    a run which was killed can be repeated.
+    """
+    out = out.resolve()
+    _require_private(out)
+    with _draft_for(out) as draft:
+        yield draft
+        written, made = _written(out, kind), dict(_files(draft))
+        del made[".gitignore"]
+        for name in [*(n for n in made if n not in merged), *(n for n in merged if n in made)]:
+            checksum = _checksum(made[name])
+            target = name if name in merged else _unedited_name(out, name, checksum, written)
+            if target != name:
+                print(f"{out / name} has been edited, and stays. The new one is {target}.")
+            (out / target).parent.mkdir(parents=True, exist_ok=True)
+            made[name].replace(out / target)
+            written[target] = checksum
+        write_whole(_listing(kind, written), out / CHECKSUMS)
+
+
+def _unedited_name(out: Path, name: str, checksum: str, written: dict[str, str]) -> str:
+    """The first of a.csv, a-2.csv, a-3.csv and so on that holds nobody's work."""
+    path = PurePosixPath(name)
+    names = chain([name], (str(path.with_stem(f"{path.stem}-{k}")) for k in count(2)))
+    return next(
+        name
+        for name in names
+        if not (out / name).exists() or _checksum(out / name) in (checksum, written.get(name))
+    )
+
+
+@contextmanager
+def _draft_for(out: Path) -> Iterator[Path]:
+    # On the same disk as `out`, so that moving is renaming.
+    home = next(folder for folder in [out, *out.parents] if folder.exists())
+    draft = home / f"{DRAFT}{secrets.token_hex(4)}"
+    try:
+        draft.mkdir()
+        (draft / ".gitignore").write_bytes(b"*\n")
+        yield draft
     finally:
         try:
             shutil.rmtree(draft, ignore_errors=True)
@@ -62,17 +105,24 @@ def _earlier_output(out: Path, kind: str) -> dict[str, str]:
     """The checksums of what `out` holds, all of which must be this tool's own."""
     if out.exists() and not out.is_dir():
         raise ValueError(f"{out} is a file. Choose a new or empty folder.")
-    try:
-        written = dict(json.loads((out / CHECKSUMS).read_bytes())[kind])
-    except (OSError, ValueError, LookupError, TypeError):
-        written = {}
-    found = {}
+    written, found = _written(out, kind), {}
     for name, path in _files(out):
         if name not in written or path.is_symlink() or _checksum(path) != written[name]:
             state = "has been edited" if name in written else "is there"
             raise ValueError(f"{out} holds other work: {name} {state}. Choose another folder.")
         found[name] = written[name]
     return found
+
+
+def _written(out: Path, kind: str) -> dict[str, str]:
+    try:
+        return dict(json.loads((out / CHECKSUMS).read_bytes())[kind])
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+
+
+def _listing(kind: str, checksums: dict[str, str]) -> bytes:
+    return json.dumps({kind: checksums}, indent=0, sort_keys=True).encode()
 
 
 def _files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:

@@ -4,19 +4,31 @@ import argparse
 import secrets
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qlib.exams.commands.shared import add_table_options, require_extra, table_options
+
+if TYPE_CHECKING:
+    from qlib.exams.roster import Student
 
 SHORTEST_SAFE_SEED = 12
 
 
 def add_command(commands: Any) -> None:
-    exam = commands.add_parser("exam", help="make exam papers, their solutions and a key")
-    exam.add_argument(
+    exam = commands.add_parser("exam", help="make exam or homework papers, solutions and a key")
+    what = exam.add_mutually_exclusive_group()
+    what.add_argument(
         "spec", type=Path, nargs="?", metavar="SPEC.toml", help="default: exams/default.toml"
     )
-    exam.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+    what.add_argument("--homework", metavar="N", help="a chapter's homework, in exams/homework/")
+    exam.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a new folder, or one to add students to",
+    )
+    exam.add_argument("--language", metavar="CODE", help="such as it (default: the spec's)")
     who = exam.add_mutually_exclusive_group()
     who.add_argument("--variants", type=int, metavar="N", help="numbered papers (default: 1)")
     who.add_argument("--roster", type=Path, metavar="FILE", help="CSV or xlsx: id and name")
@@ -37,6 +49,10 @@ def add_command(commands: Any) -> None:
 
 
 def _exam(arguments: argparse.Namespace) -> None:
+    if arguments.homework is not None:
+        from qlib.exams.homework import homework_spec
+
+        arguments.spec = homework_spec(arguments.homework)
     if arguments.spec is None and arguments.old is None and not arguments.out.exists():
         from qlib.exams.bank import Bank
 
@@ -44,33 +60,61 @@ def _exam(arguments: argparse.Namespace) -> None:
     require_extra()
     if arguments.jobs == 0:
         raise ValueError("--jobs must be at least 1.")
-    if arguments.old is None:
-        _draw(arguments)
-    else:
+    from qlib.exams.records import MANIFEST
+
+    if arguments.old is not None:
         _regenerate(arguments)
-    _describe(arguments.out)
+    elif (arguments.out / MANIFEST).is_file():
+        _add(arguments)
+    else:
+        _draw(arguments)
 
 
 def _draw(arguments: argparse.Namespace) -> None:
-    from qlib.exams import build, records, roster, spec
-    from qlib.exams.stored import StoredExam
+    from qlib.exams import build, spec
 
-    out, jobs, earlier = arguments.out, arguments.jobs, None
-    if (out / records.MANIFEST).is_file():  # Students are being added.
-        earlier = StoredExam(out, arguments.latest)
     seed = None if arguments.original else _seed(arguments.seed)
-    if seed and earlier and earlier.manifest.seed != seed:
+    exam = spec.read_spec(arguments.spec, language=arguments.language)
+    students = _class(arguments)
+    build.make_exam(exam, students, seed, arguments.out, arguments.jobs)
+    _describe(arguments.out)
+
+
+def _add(arguments: argparse.Namespace) -> None:
+    from qlib.exams import adding, spec
+    from qlib.exams.stored import StoredExam
+    from qlib.exams.writing import counted, quoted
+
+    out, earlier = arguments.out, StoredExam(arguments.out, arguments.latest)
+    if arguments.original or arguments.seed is not None:
+        if earlier.manifest.seed != (None if arguments.original else arguments.seed.strip()):
+            raise ValueError(
+                f"{out} holds an exam with another seed. Choose another folder; or, to add "
+                f"students, give no seed."
+            )
+    elif arguments.roster is None and arguments.variants is None:
         raise ValueError(
-            f"{out} holds an exam with another seed. Choose another folder; or, to add students, "
-            f"pass --seed with the seed in its {records.MANIFEST.as_posix()}."
+            f"{out} holds an exam. Choose another folder; or, to add students, pass --roster or "
+            f"--variants."
         )
-    exam = spec.read_spec(arguments.spec, earlier)
-    if arguments.roster is not None:
-        names, options = arguments.name_column or (), table_options(arguments)
-        students = roster.read_roster(arguments.roster, name_columns=names, **options)
-    else:
-        students = roster.numbered(1 if arguments.variants is None else arguments.variants)
-    build.make_exam(exam, students, seed, out, jobs)
+    exam = spec.read_spec(arguments.spec, earlier, language=arguments.language)
+    students = _class(arguments)
+    if arguments.seed is None and not arguments.original:
+        adding.require_same_class(earlier, students)
+    new = adding.add_students(earlier, exam, students, arguments.jobs)
+    added = f"{counted(len(new), 'paper')} in {out / 'students'}: {quoted(s.id for s in new)}"
+    print(f"Added {added}." if new else f"Every student already has a paper in {out}.")
+    print("The earlier papers and your marks are as they were.")
+    _describe_handing_out(out)
+
+
+def _class(arguments: argparse.Namespace) -> list["Student"]:
+    from qlib.exams import roster
+
+    if arguments.roster is None:
+        return roster.numbered(1 if arguments.variants is None else arguments.variants)
+    names, options = arguments.name_column or (), table_options(arguments)
+    return roster.read_roster(arguments.roster, name_columns=names, **options)
 
 
 def _describe(out: Path) -> None:
@@ -78,13 +122,29 @@ def _describe(out: Path) -> None:
     from qlib.exams.render.moodle import maximum_mark
     from qlib.exams.writing import counted, show
 
-    students = records.read_manifest(out).students
-    print(f"Wrote {counted(len(students), 'paper')} in {out / 'students'}.")
-    print(f"To print them all, two-sided, open {out / 'instructor' / 'all-papers.pdf'}.")
+    manifest = records.read_manifest(out)
+    print(f"Wrote {counted(len(manifest.papers), 'paper')} in {out / 'students'}.")
+    _describe_handing_out(out)
     print(f"Keep {out / 'instructor'} private: it has the solutions, the key and the seed.")
-    marks = map(maximum_mark, records.read_paper(out, students[0]).questions)
+    if manifest.heading.kind == "homework":
+        print(f"When the notebooks are handed in, run: qlib grade {out} SUBMISSIONS.zip")
+        return
+    marks = map(maximum_mark, records.read_paper(out, manifest.students[0]).questions)
     listed = ", ".join(f"Q{number} to {show(mark)}" for number, mark in enumerate(marks, start=1))
     print(f"In a Moodle quiz, set the maximum mark of {listed}.")
+
+
+def _describe_handing_out(out: Path) -> None:
+    from qlib.exams.shared_files import ALL_PAPERS
+    from qlib.exams.submissions.handout import FOR_MOODLE, NOTEBOOKS
+
+    if (out / ALL_PAPERS).exists():
+        print(f"To print them all, two-sided, open {out / ALL_PAPERS}.")
+    if (out / FOR_MOODLE).exists():
+        print(f"To hand them out in Moodle, upload {out / FOR_MOODLE} as feedback files.")
+    elif (out / NOTEBOOKS).exists():
+        print(f"Each student needs only their own notebook. All of them are in {out / NOTEBOOKS}.")
+        print("To hand them out in Moodle, run this with its grading worksheet as --roster.")
 
 
 def _seed(given: str | None) -> str:
@@ -104,7 +164,8 @@ def _regenerate(arguments: argparse.Namespace) -> None:
     if arguments.roster is not None or arguments.variants is not None:
         raise ValueError("--from takes its students from OLD, so omit --roster and --variants.")
     earlier = StoredExam(arguments.old, arguments.latest, take_edits=True)
-    exam = spec.read_spec(arguments.spec, earlier, with_data=False)
+    exam = spec.read_spec(arguments.spec, earlier, with_data=False, language=arguments.language)
     build.regenerate(earlier, exam, arguments.out, arguments.jobs)
     changed = records.changed_keys(arguments.old, arguments.out)
     print(f"The key has changed in {counted(changed, 'paper')}.")
+    _describe(arguments.out)

@@ -1,4 +1,4 @@
-"""The starter notebook, and the solution notebook with the outputs of really running it."""
+"""The solution notebook, with the outputs of really running it."""
 
 import ast
 import contextlib
@@ -8,27 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from qlib.course.notebooks import serialise
-from qlib.exams.paper import Paper, Section, Task
+from qlib.exams.answers import Number
+from qlib.exams.language import localise, tr
+from qlib.exams.paper import Paper, Section, Task, listed_options
 from qlib.exams.question import Part
-from qlib.exams.writing import FIGURES, literal, show
-
-
-def starter(paper: Paper) -> str:
-    cells = _heading(paper, "", paper.instructions)
-    for section in paper.sections:
-        cells += _opening(section)
-        for task in section.tasks:
-            cells.append(new_markdown_cell(task.titled))
-            if task.part.starter:
-                cells.append(new_code_cell(task.part.starter))
-            blanks = ["*Write your answer here.*"] if task.part.lines else []
-            blanks += [f"**{box.id}** {box.label}: …" for box in task.boxes]
-            if blanks:
-                cells.append(new_markdown_cell("\n\n".join(blanks)))
-    return serialise(new_notebook(cells=cells))
+from qlib.exams.render import notebook_text
+from qlib.exams.writing import FIGURES, show
 
 
 def solution(paper: Paper, folder: Path) -> str:
@@ -37,7 +25,8 @@ def solution(paper: Paper, folder: Path) -> str:
 
 def solved_cells(paper: Paper, folder: Path) -> list[NotebookNode]:
     """Run the solution in `folder`, which holds the data, and check it against the key."""
-    cells, kernel = _heading(paper, ": worked solution", []), Kernel(folder)
+    title = tr("{title}: worked solution", title=paper.heading.title)
+    cells, kernel = [new_markdown_cell(notebook_text.heading(paper, title))], Kernel(folder)
     for section in paper.sections:
         cells += [kernel.run(cell, section) for cell in _opening(section)]
         for task in section.tasks:
@@ -46,28 +35,25 @@ def solved_cells(paper: Paper, folder: Path) -> list[NotebookNode]:
     return cells
 
 
-def _heading(paper: Paper, suffix: str, instructions: list[str]) -> list[NotebookNode]:
-    # A raw cell, because Jupyter would find maths between two dollar signs in any other.
-    lines = [paper.heading.date, paper.student.name, f"Paper {paper.student.id}", *instructions]
-    return [
-        new_markdown_cell(f"# {literal(paper.heading.title)}{suffix}"),
-        new_raw_cell("\n".join(filter(None, lines))),
-    ]
-
-
 def _opening(section: Section) -> Iterator[NotebookNode]:
-    yield new_markdown_cell(section.opening)
+    yield new_markdown_cell(notebook_text.opening(section))
     if setup := section.variant.problem.setup:
         yield new_code_cell(setup)
 
 
 def _worked(task: Task) -> Iterator[NotebookNode]:
-    key = [f"**{box.id}** {box.label}: **{show(box.answer)}**" for box in task.boxes]
-    yield new_markdown_cell("\n\n".join([task.titled, f"**Solution.** {task.part.solution}", *key]))
+    options = [option for box in task.boxes for option in listed_options(box)]
+    worked = f"**{tr('Solution.')}** {task.part.solution}"
+    figures = notebook_text.shown(task.part.solution_figures)
+    key = [f"**{box.id}** {box.label}: **{localise(box.key)}**" for box in task.boxes]
+    yield new_markdown_cell(
+        "\n\n".join([notebook_text.asked(task), *options, worked, *figures, *key])
+    )
     if task.part.code:
         prints = [
             f'print(f"{box.id}  {{{number.name}:{_format(number.value)}}}")'
             for box, number in zip(task.boxes, task.part.numbers, strict=True)
+            if isinstance(number, Number)
         ]
         yield new_code_cell("\n".join([task.part.code, *prints]))
 
@@ -117,6 +103,8 @@ class Kernel:
 
     def compare(self, part: Part, section: Section) -> None:
         for number in part.numbers if part.code else []:
+            if not isinstance(number, Number):
+                continue
             if (found := self.variables.get(number.name)) is None:
                 raise _fault(section, f"does not set {number.name}.")
             if not number.accepts(float(show(found))):
