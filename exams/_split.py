@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qlib.exams import Sample
+from qlib.exams import Sample, tr
 from qlib.textbook.arrays import Floats
 
 
@@ -22,12 +22,17 @@ class Split(NamedTuple):
 def split(sample: Sample) -> Split:
     X, y = sample.X.to_numpy(np.float64), sample.y.to_numpy(np.float64)
     n = len(y) * 4 // 5
-    text = f"The first {n} rows are the training set, and the other {len(y) - n} the test set."
+    text = tr(
+        "The first {n} rows are the training set, and the other {rest} the test set.",
+        n=n,
+        rest=len(y) - n,
+    )
+    comment = tr("The response is the last column.")
     setup = f"""
         import numpy as np
         import pandas as pd
 
-        table = pd.read_csv("{sample.file}").to_numpy(float)  # The response is the last column.
+        table = pd.read_csv("{sample.file}").to_numpy(float)  # {comment}
         X_train, y_train = table[:{n}, :-1], table[:{n}, -1]
         X_test, y_test = table[{n}:, :-1], table[{n}:, -1]
         """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show
+from qlib.exams import Number, Part, Problem, Question, listed, require, tr
 from qlib.textbook.quantile_regression import pinball
 from qlib.textbook.statistics import quantile
 
@@ -32,13 +32,20 @@ def draw(rng: Generator) -> Given:
 
 def solve(given: Given) -> Problem:
     return Problem(
-        f"""
-        A travel office adds one allowance to every flight. Each minute by which the delay exceeds
-        the allowance costs {show(given.underage)} dollars, and each unused minute costs
-        {show(given.overage)} dollars. Of {FLIGHTS} past flights, {FLIGHTS - 1} had the delays
-        ${listed(given.delays)}$ minutes. The other was cancelled, and its traveller arrived
-        {show(given.rebooked)} minutes late. Work by hand, and give costs to two decimals.
-        """,
+        tr(
+            """
+            A travel office adds one allowance to every flight. Each minute by which the delay
+            exceeds the allowance costs {underage} dollars, and each unused minute costs {overage}
+            dollars. Of {flights} past flights, {flown} had the delays ${delays}$ minutes. The other
+            was cancelled, and its traveller arrived {rebooked} minutes late. Work by hand.
+            """,
+            underage=given.underage,
+            overage=given.overage,
+            flights=FLIGHTS,
+            flown=FLIGHTS - 1,
+            delays=listed(given.delays),
+            rebooked=given.rebooked,
+        ),
         [_best(given), _without_the_cancellation(given)],
     )
 
@@ -56,43 +63,57 @@ def _best(given: Given) -> Part:
     dropped_cost = np.maximum(given.underage * dropped, -given.overage * dropped).mean()
     # The allowance is one of the given delays, so it has no box: a copied number must not score.
     return Part(
-        """
-        Find the level of the quantile that minimises the cost, the best allowance for these
-        flights, and its mean cost for one flight.
-        """,
-        rf"""
-        The level is $\tau = c_u / (c_u + c_o) = {show(tau)}$. The sorted delays are
-        ${listed(np.sort(y))}$. Since ${FLIGHTS} \tau = {show(FLIGHTS * tau)}$, the quantile is
-        value number {np.sum(y <= a)}, which is ${show(a)}$.
+        tr(
+            """
+            Find the level of the quantile that minimises the cost, the best allowance for these
+            flights, and its mean cost for one flight.
+            """
+        ),
+        tr(
+            r"""
+            The level is $\tau = c_u / (c_u + c_o) = {tau}$. The sorted delays are ${ordered}$.
+            Since ${flights} \tau = {position}$, the quantile is value number {rank}, which is
+            ${a}$.
 
-        The delays above it exceed it by ${show(short)}$ minutes in all, and the others leave
-        ${show(spare)}$ unused. The mean cost is
-        $({show(given.underage)} \cdot {show(short)} + {show(given.overage)} \cdot {show(spare)})
-        / {FLIGHTS} = {show(total / FLIGHTS)}$ dollars.
-        """,
+            The delays above it exceed it by ${short}$ minutes in all, and the others leave
+            ${spare}$ unused. The mean cost is $({underage} \cdot {short} + {overage} \cdot {spare})
+            / {flights} = {cost}$ dollars.
+            """,
+            tau=tau,
+            ordered=listed(np.sort(y)),
+            flights=FLIGHTS,
+            position=FLIGHTS * tau,
+            rank=np.sum(y <= a),
+            a=a,
+            short=short,
+            spare=spare,
+            underage=given.underage,
+            overage=given.overage,
+            cost=total / FLIGHTS,
+        ),
         numbers=[
             Number(
                 "tau",
-                "The level",
+                tr("The level"),
                 tau,
                 tolerance=0.005,
                 share=True,
-                mistakes={"The costs are swapped.": 1 - tau},
+                mistakes={tr("The costs are swapped."): 1 - tau},
             ),
             Number(
                 "cost",
-                "Its mean cost",
+                tr("Its mean cost"),
                 total / FLIGHTS,
                 tolerance=0.06,
                 weight=2,
                 mistakes={
-                    "Count the cancelled flight when you find the quantile.": dropped_cost,
-                    "That is the total over the flights.": total,
-                    "That is the pinball loss. Give the cost in dollars.": pinball(y, a, tau),
+                    tr("Count the cancelled flight when you find the quantile."): dropped_cost,
+                    tr("That is the total over the flights."): total,
+                    tr("That is the pinball loss. Give the cost in dollars."): pinball(y, a, tau),
                 },
             ),
         ],
-        rubric={"Counts the cancelled flight as the largest delay, and finds the quantile": 1},
+        rubric={tr("Counts the cancelled flight as the largest delay, and finds the quantile"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook.statistics import quantile
@@ -113,33 +134,48 @@ def _without_the_cancellation(given: Given) -> Part:
     above = np.sum(y > a)
     extra = (best - a) * (given.underage * above - given.overage * (FLIGHTS - above)) / FLIGHTS
     return Part(
-        f"""
-        An analyst drops the cancelled flight, and finds the best allowance for the others. By how
-        much does that raise the mean cost over all {FLIGHTS} flights? Why is it wrong to drop the
-        flight? Would the best allowance change if its traveller had arrived twice as late?
-        """,
-        rf"""
-        With {FLIGHTS - 1} values the quantile is number {np.sum(y <= a)}, which is ${show(a)}$. It
-        is ${show(best - a)}$ minutes shorter. In each of those minutes {above} flights cost more
-        and {FLIGHTS - above} cost less, so the mean cost rises by
-        ${show(best - a)} \cdot ({above} \cdot {show(given.underage)} - {FLIGHTS - above} \cdot
-        {show(given.overage)}) / {FLIGHTS} = {show(extra)}$ dollars.
+        tr(
+            """
+            An analyst drops the cancelled flight, and finds the best allowance for the others. By
+            how much does that raise the mean cost over all {flights} flights? Why is it wrong to
+            drop the flight? Would the best allowance change if its traveller had arrived twice as
+            late?
+            """,
+            flights=FLIGHTS,
+        ),
+        tr(
+            r"""
+            With {flown} values the quantile is number {rank}, which is ${a}$. It is ${shorter}$
+            minutes shorter. In each of those minutes {above} flights cost more and {below} cost
+            less, so the mean cost rises by ${shorter} \cdot ({above} \cdot {underage} - {below}
+            \cdot {overage}) / {flights} = {extra}$ dollars.
 
-        The delay is missing because it is large, so dropping it biases the quantile downwards. A
-        still larger value would change nothing: a quantile only counts the values above it.
-        """,
+            The delay is missing because it is large, so dropping it biases the quantile downwards.
+            A still larger value would change nothing: a quantile only counts the values above it.
+            """,
+            flown=FLIGHTS - 1,
+            rank=np.sum(y <= a),
+            a=a,
+            shorter=best - a,
+            above=above,
+            below=FLIGHTS - above,
+            underage=given.underage,
+            overage=given.overage,
+            flights=FLIGHTS,
+            extra=extra,
+        ),
         numbers=[
             Number(
                 "extra",
-                "The rise in the mean cost",
+                tr("The rise in the mean cost"),
                 extra,
                 tolerance=0.06,
-                mistakes={"That is the rise in the total cost.": FLIGHTS * extra},
+                mistakes={tr("That is the rise in the total cost."): FLIGHTS * extra},
             )
         ],
         rubric={
-            "Explains that the missing delay is a large one, so dropping it is a bias": 1,
-            "Explains that a quantile does not depend on how far above it a value lies": 1,
+            tr("Explains that the missing delay is a large one, so dropping it is a bias"): 1,
+            tr("Explains that a quantile does not depend on how far above it a value lies"): 1,
         },
         code="""
             shorter = quantile(y[:-1], tau)
@@ -149,4 +185,4 @@ def _without_the_cancellation(given: Given) -> Part:
     )
 
 
-QUESTION = Question("An allowance from costs", draw, solve, chapter=11, redraw_copies=True)
+QUESTION = Question(tr("An allowance from costs"), draw, solve, chapter=11, redraw_copies=True)

@@ -6,7 +6,7 @@ import numpy as np
 from _feedback import INTERPOLATED, SUMMED, SWAPPED
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 from qlib.textbook.arrays import Floats
 from qlib.textbook.quantile_regression import pinball
 from qlib.textbook.statistics import quantile
@@ -31,14 +31,17 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     y = np.array(given.y)
     return Problem(
-        rf"""
-        A model predicts the same constant $c$ for each of the values $y = ({listed(y)})$. Its mean
-        pinball loss at the level $\tau$ is
+        tr(
+            r"""
+            A model predicts the same constant $c$ for each of the values $y = ({y})$. Its mean
+            pinball loss at the level $\tau$ is
 
-        $$L(c) = \frac{{1}}{{n}} \sum_{{i=1}}^n \rho_\tau(y_i - c),$$
+            $$L(c) = \frac{{1}}{{n}} \sum_{{i=1}}^n \rho_\tau(y_i - c),$$
 
-        where $\rho_\tau(e) = \max\{{\tau e, (\tau - 1) e\}}$. Work by hand.
-        """,
+            where $\rho_\tau(e) = \max\{{\tau e, (\tau - 1) e\}}$. Work by hand.
+            """,
+            y=listed(y),
+        ),
         [_one_best(y, given.tau, given.edition), _many_best(y, given.edition)],
     )
 
@@ -49,8 +52,8 @@ def _losses(y: Floats, tau: float) -> str:
     return table(
         {
             "$c$": y,
-            "$A$, the total distance of the values above $c$": e.clip(min=0).sum(axis=0),
-            "$B$, the total distance of the values below $c$": (-e).clip(min=0).sum(axis=0),
+            tr("$A$, the total distance of the values above $c$"): e.clip(min=0).sum(axis=0),
+            tr("$B$, the total distance of the values below $c$"): (-e).clip(min=0).sum(axis=0),
             rf"$L(c) = ({show(tau)} A + {show(1 - tau)} B) / {len(y)}$": [
                 pinball(y, c, tau) for c in y
             ],
@@ -65,43 +68,57 @@ def _one_best(y: Floats, tau: float, edition: int) -> Part:
     swapped = quantile(y, 1 - tau)
     least = Number(
         "loss",
-        "The least loss",
+        tr("The least loss"),
         loss,
         mistakes={SUMMED: n * loss, SWAPPED: pinball(y, swapped, 1 - tau)},
     )
-    ask = rf"For $\tau = {show(tau)}$, find the $c$ that minimises $L$, and the least loss."
+    ask = tr(r"For $\tau = {tau}$, find the $c$ that minimises $L$, and the least loss.", tau=tau)
     if edition == 1:
         mistakes = {
             SWAPPED: swapped,
-            "That is the mean, which minimises the squared loss.": np.mean(y),
+            tr("That is the mean, which minimises the squared loss."): np.mean(y),
             INTERPOLATED: np.quantile(y, tau),
         }
-        numbers, comparison = [Number("c", "The best $c$", c, mistakes=mistakes), least], ""
+        numbers, comparison = [Number("c", tr("The best $c$"), c, mistakes=mistakes), least], ""
     else:
         # The best c is one of the given values, so it is left to the marks for the working.
         at_mean = pinball(y, y.mean(), tau)
-        mistakes = {SUMMED: n * (at_mean - loss), "That is the loss at the mean.": at_mean}
-        excess = Number("excess", "The rise in the loss", at_mean - loss, mistakes=mistakes)
+        mistakes = {SUMMED: n * (at_mean - loss), tr("That is the loss at the mean."): at_mean}
+        excess = Number("excess", tr("The rise in the loss"), at_mean - loss, mistakes=mistakes)
         numbers = [least, excess]
-        ask += " By how much does the loss rise if $c$ is the mean of the values instead?"
-        comparison = f"At the mean, ${show(y.mean())}$, the loss is ${show(at_mean)}$: a rise of "
-        comparison += f"${show(excess.value)}$."
+        ask += " " + tr("By how much does the loss rise if $c$ is the mean of the values instead?")
+        comparison = tr(
+            "At the mean, ${mean}$, the loss is ${at_mean}$: a rise of ${rise}$.",
+            mean=y.mean(),
+            at_mean=at_mean,
+            rise=excess.value,
+        )
     return Part(
         ask,
-        rf"""
-        $L$ is convex and piecewise linear, with corners only at the values, so it is enough to try
-        those. A value above $c$ costs $\tau$ per unit, and a value below it $1 - \tau$.
+        tr(
+            r"""
+            $L$ is convex and piecewise linear, with corners only at the values, so it is enough to
+            try those. A value above $c$ costs $\tau$ per unit, and a value below it $1 - \tau$.
 
-        {_losses(y, tau)}
+            {table}
 
-        The least loss is ${show(loss)}$, at $c = {show(c)}$. This is the quantile at level $\tau$:
-        the share of values below $c$ is ${below}/{n} \le {show(tau)}$, and the share at or below
-        it is ${below + 1}/{n} \ge {show(tau)}$. {comparison}
-        """,
+            The least loss is ${loss}$, at $c = {c}$. This is the quantile at level $\tau$: the
+            share of values below $c$ is ${below}/{n} \le {tau}$, and the share at or below it is
+            ${at_most}/{n} \ge {tau}$. {comparison}
+            """,
+            table=_losses(y, tau),
+            loss=loss,
+            c=c,
+            below=below,
+            n=n,
+            tau=tau,
+            at_most=below + 1,
+            comparison=comparison,
+        ),
         numbers=numbers,
         rubric={
-            r"Weights values above $c$ by $\tau$, and values below it by $1 - \tau$": 1,
-            "Finds the best $c$, and justifies it by the corners or the quantile condition": 1,
+            tr(r"Weights values above $c$ by $\tau$, and values below it by $1 - \tau$"): 1,
+            tr("Finds the best $c$, and justifies it by the corners or the quantile condition"): 1,
         },
         code=f"""
             import numpy as np
@@ -121,48 +138,60 @@ def _many_best(y: Floats, edition: int) -> Part:
     low, high = y[n // 2 - 1], y[n // 2]
     loss = pinball(y, low, 0.5)
     if edition == 1:
-        ask = r"Do the same for $\tau = 0.5$. Is the best $c$ unique? Explain."
-        ending = "Any such $c$ is marked right."
+        ask = tr(r"Do the same for $\tau = 0.5$. Is the best $c$ unique? Explain.")
+        ending = tr("Any such $c$ is marked right.")
         best = Number(
             "median",
-            "A best $c$ (one number)",
+            tr("A best $c$ (one number)"),
             (low + high) / 2,
             tolerance=(high - low) / 2,
             also=[low, high, np.median(y)],
         )
     else:
-        ask = r"For $\tau = 0.5$, find every $c$ that minimises $L$, and the least loss. Explain."
-        ending = f"Its ends are ${show(high - low)}$ apart."
-        best = Number("width", "The largest best $c$ minus the smallest", high - low)
+        ask = tr(
+            r"For $\tau = 0.5$, find every $c$ that minimises $L$, and the least loss. Explain."
+        )
+        ending = tr("Its ends are ${width}$ apart.", width=high - low)
+        best = Number("width", tr("The largest best $c$ minus the smallest"), high - low)
+    comment = tr("The middle of the flat stretch.")
     return Part(
         ask,
-        rf"""
-        Now both sides cost $0.5$ per unit.
+        tr(
+            """
+            Now both sides cost $0.5$ per unit.
 
-        {_losses(y, 0.5)}
+            {table}
 
-        The least loss is ${show(loss)}$, and **every** $c$ in $[{show(low)}, {show(high)}]$ attains
-        it. Inside that interval {n // 2} values lie on each side, so a move of $c$ saves on one
-        side what it costs on the other, and $L$ is flat. {ending}
-        """,
+            The least loss is ${loss}$, and **every** $c$ in $[{low}, {high}]$ attains it. Inside
+            that interval {half} values lie on each side, so a move of $c$ saves on one side what it
+            costs on the other, and $L$ is flat. {ending}
+            """,
+            table=_losses(y, 0.5),
+            loss=loss,
+            low=low,
+            high=high,
+            half=n // 2,
+            ending=ending,
+        ),
         numbers=[
             best,
             Number(
                 "median_loss",
-                "The least loss",
+                tr("The least loss"),
                 loss,
                 mistakes={
                     SUMMED: n * loss,
-                    "That is the mean absolute error; at τ = 0.5 the loss is half of it.": 2 * loss,
+                    tr("That is the mean absolute error; at τ = 0.5 the loss is half of it."): 2
+                    * loss,
                 },
             ),
         ],
         rubric={
-            "Gives the whole interval of minimisers": 1,
-            "Explains that the slope is zero there, with as many values on each side": 1,
+            tr("Gives the whole interval of minimisers"): 1,
+            tr("Explains that the slope is zero there, with as many values on each side"): 1,
         },
         code=f"""
-            median = (y[{n // 2 - 1}] + y[{n // 2}]) / 2  # The middle of the flat stretch.
+            median = (y[{n // 2 - 1}] + y[{n // 2}]) / 2  # {comment}
             width = y[{n // 2}] - y[{n // 2 - 1}]
             median_loss = pinball(y, median, tau=0.5)
             """,
@@ -171,7 +200,7 @@ def _many_best(y: Floats, edition: int) -> Part:
 
 
 QUESTION = Question(
-    "The best constant",
+    tr("The best constant"),
     draw,
     solve,
     chapter=5,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 from qlib.textbook.arrays import Floats
 from qlib.textbook.statistics import quantile
 from qlib.textbook.trees import pinball_loss, squared_loss
@@ -37,12 +37,12 @@ def _search(
     totals = np.array([cost(left) + cost(right) for left, right in sides])
     require(np.sort(totals)[1] > totals.min() + 1e-3, "two splits tie")
     rows = {
-        "Last $x$ on the left": given.x[:-1],
-        "Left prediction": [centre(left) for left, _ in sides],
-        "Right prediction": [centre(right) for _, right in sides],
-        "Left loss": [cost(left) for left, _ in sides],
-        "Right loss": [cost(right) for _, right in sides],
-        "Total": totals.tolist(),
+        tr("Last $x$ on the left"): given.x[:-1],
+        tr("Left prediction"): [centre(left) for left, _ in sides],
+        tr("Right prediction"): [centre(right) for _, right in sides],
+        tr("Left loss"): [cost(left) for left, _ in sides],
+        tr("Right loss"): [cost(right) for _, right in sides],
+        tr("Total"): totals.tolist(),
     }
     return int(totals.argmin()) + 1, totals.min(), table(rows)
 
@@ -53,31 +53,42 @@ def solve(given: Given) -> Problem:
     m, loss, pinball_table = _search(
         given, lambda y: quantile(y, tau), lambda y: pinball_loss(y, tau)
     )
-    averaged = "That is the mean over the rows; the total was asked for."
+    averaged = tr("That is the mean over the rows; the total was asked for.")
     root_rss, root_loss = squared_loss(y), pinball_loss(y, tau)
-    rss_box = Number("rss", "Its RSS", rss, mistakes={averaged: rss / len(y)})
-    loss_box = Number("loss", "The total loss", loss, mistakes={averaged: loss / len(y)})
+    rss_box = Number("rss", tr("Its RSS"), rss, mistakes={averaged: rss / len(y)})
+    loss_box = Number("loss", tr("The total loss"), loss, mistakes={averaged: loss / len(y)})
     if given.edition == 1:
-        mean = {"That is the leaf's mean, not its quantile.": np.mean(y[m:])}
-        squared_boxes = [Number("last_left", "The largest $x$ in the left leaf", x[k - 1]), rss_box]
-        prediction = Number("prediction", "The prediction", quantile(y[m:], tau), mistakes=mean)
+        mean = {tr("That is the leaf's mean, not its quantile."): np.mean(y[m:])}
+        squared_boxes = [
+            Number("last_left", tr("The largest $x$ in the left leaf"), x[k - 1]),
+            rss_box,
+        ]
+        prediction = Number("prediction", tr("The prediction"), quantile(y[m:], tau), mistakes=mean)
         pinball_boxes, gain = [loss_box, prediction], ""
     else:
-        squared_boxes = [rss_box, Number("rss_gain", "Its gain", root_rss - rss)]
-        pinball_boxes = [loss_box, Number("loss_gain", "Its gain", root_loss - loss)]
-        gain = " Give its gain too: the loss with no split, minus the loss with this one."
+        squared_boxes = [rss_box, Number("rss_gain", tr("Its gain"), root_rss - rss)]
+        pinball_boxes = [loss_box, Number("loss_gain", tr("Its gain"), root_loss - loss)]
+        gain = tr("Give its gain too: the loss with no split, minus the loss with this one.")
     squared = Part(
-        f"Find the split with the least residual sum of squares.{gain}",
-        f"""
-        Each leaf predicts its mean, and its loss is the sum of the squared deviations from that.
+        tr("Find the split with the least residual sum of squares. {gain}", gain=gain),
+        tr(
+            """
+            Each leaf predicts its mean, and its loss is the sum of the squared deviations from
+            that.
 
-        {squared_table}
+            {squared_table}
 
-        The best split sends $x$ up to ${show(x[k - 1])}$ left, and leaves an RSS of ${show(rss)}$.
-        With no split the RSS is ${show(root_rss)}$, so the gain is ${show(root_rss - rss)}$.
-        """,
+            The best split sends $x$ up to ${cut}$ left, and leaves an RSS of ${rss}$. With no split
+            the RSS is ${root_rss}$, so the gain is ${gain}$.
+            """,
+            squared_table=squared_table,
+            cut=x[k - 1],
+            rss=rss,
+            root_rss=root_rss,
+            gain=root_rss - rss,
+        ),
         numbers=squared_boxes,
-        rubric={"Tries every split, with each leaf's own mean": 1},
+        rubric={tr("Tries every split, with each leaf's own mean"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook import statistics, trees
@@ -89,22 +100,39 @@ def solve(given: Given) -> Problem:
         lines=8,
     )
     quantiles = Part(
-        rf"""
-        Now find the split with the least total pinball loss at $\tau = {show(tau)}$, summed over
-        the rows.{gain} What does that tree predict at $x = {show(x[-1])}$?
-        """,
-        rf"""
-        Each leaf predicts its quantile at level $\tau$. A row costs ${show(tau)}$ per unit above
-        that, and ${show(1 - tau)}$ per unit below it.
+        tr(
+            r"""
+            Now find the split with the least total pinball loss at $\tau = {tau}$, summed over the
+            rows. {gain} What does that tree predict at $x = {x}$?
+            """,
+            tau=tau,
+            gain=gain,
+            x=x[-1],
+        ),
+        tr(
+            r"""
+            Each leaf predicts its quantile at level $\tau$. A row costs ${tau}$ per unit above
+            that, and ${rest}$ per unit below it.
 
-        {pinball_table}
+            {pinball_table}
 
-        The best split sends $x$ up to ${show(x[m - 1])}$ left, at a total loss of ${show(loss)}$.
-        With no split the loss is ${show(root_loss)}$, so the gain is ${show(root_loss - loss)}$.
-        The right leaf predicts ${show(quantile(y[m:], tau))}$.
-        """,
+            The best split sends $x$ up to ${cut}$ left, at a total loss of ${loss}$. With no split
+            the loss is ${root_loss}$, so the gain is ${gain}$. The right leaf predicts
+            ${prediction}$.
+            """,
+            tau=tau,
+            rest=1 - tau,
+            pinball_table=pinball_table,
+            cut=x[m - 1],
+            loss=loss,
+            root_loss=root_loss,
+            gain=root_loss - loss,
+            prediction=quantile(y[m:], tau),
+        ),
         numbers=pinball_boxes,
-        rubric={"Tries every split, with each leaf's own quantile, and gives the prediction": 1},
+        rubric={
+            tr("Tries every split, with each leaf's own quantile, and gives the prediction"): 1
+        },
         code=f"""
             tau = {show(tau)}
             loss_gain, _, c = trees.best_split(x[:, None], y, lambda y: trees.pinball_loss(y, tau))
@@ -113,9 +141,9 @@ def solve(given: Given) -> Problem:
             """,
         lines=8,
     )
-    rows = table({"Row": range(1, len(x) + 1), "$x$": x, "$y$": y})
-    text = f"A tree makes one split of these rows. A leaf may hold one row. Work by hand.\n\n{rows}"
-    return Problem(text, [squared, quantiles])
+    rows = table({tr("Row"): range(1, len(x) + 1), "$x$": x, "$y$": y})
+    text = tr("A tree makes one split of these rows. A leaf may hold one row. Work by hand.")
+    return Problem(f"{text}\n\n{rows}", [squared, quantiles])
 
 
-QUESTION = Question("The first split of a tree", draw, solve, chapter=6, redraw_copies=True)
+QUESTION = Question(tr("The first split of a tree"), draw, solve, chapter=6, redraw_copies=True)

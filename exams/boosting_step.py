@@ -6,12 +6,12 @@ import numpy as np
 from _feedback import INTERPOLATED
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 from qlib.textbook.arrays import Floats
 from qlib.textbook.statistics import quantile
 
 ROWS, LEFT = 6, 3
-NO_RATE = "The leaf's value must be multiplied by the learning rate."
+NO_RATE = tr("The leaf's value must be multiplied by the learning rate.")
 
 
 @dataclass
@@ -35,13 +35,18 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     y, x = np.array(given.y), np.arange(1, ROWS + 1)
     parts = [_squared(y, given.eta), _pinball(y, given.eta, given.tau)]
-    text = rf"""
+    text = tr(
+        r"""
         Gradient boosting starts from the best constant $f_0$, and adds one stump with the learning
-        rate $\eta = {show(given.eta)}$. Take the stump's cut as given: the left leaf has the rows
-        with $x \le {LEFT + 0.5}$. Work by hand.
+        rate $\eta = {eta}$. Take the stump's cut as given: the left leaf has the rows with
+        $x \le {cut}$. Work by hand.
 
-        {table({"$x$": x, "$y$": y})}
-        """
+        {table}
+        """,
+        eta=given.eta,
+        cut=LEFT + 0.5,
+        table=table({"$x$": x, "$y$": y}),
+    )
     return Problem(text, parts)
 
 
@@ -51,26 +56,33 @@ def _squared(y: Floats, eta: float) -> Part:
     left, right = e[:LEFT].mean(), e[LEFT:].mean()
     fit = start + eta * right
     return Part(
-        "Under the squared loss, find the value of the left leaf, and the prediction $f_1(5)$.",
-        rf"""
-        The start is the mean, $f_0 = {show(start)}$. The pseudo-residuals are the residuals,
-        $e = ({listed(e)})$. Each leaf takes their mean: ${show(left)}$ on the left and
-        ${show(right)}$ on the right. So
-        $f_1(5) = {show(start)} + {show(eta)} \cdot {show(right)} = {show(fit)}$.
-        """,
+        tr("Under the squared loss, find the value of the left leaf, and the prediction $f_1(5)$."),
+        tr(
+            r"""
+            The start is the mean, $f_0 = {start}$. The pseudo-residuals are the residuals,
+            $e = ({e})$. Each leaf takes their mean: ${left}$ on the left and ${right}$ on the
+            right. So $f_1(5) = {start} + {eta} \cdot {right} = {fit}$.
+            """,
+            start=start,
+            e=listed(e),
+            left=left,
+            right=right,
+            eta=eta,
+            fit=fit,
+        ),
         numbers=[
             Number(
                 "leaf",
-                r"The left leaf, before it is multiplied by $\eta$",
+                tr(r"The left leaf, before it is multiplied by $\eta$"),
                 left,
                 mistakes={
-                    "A leaf takes the mean of the residuals, not of y.": y[:LEFT].mean(),
-                    "A residual is y minus the prediction.": -left,
+                    tr("A leaf takes the mean of the residuals, not of y."): y[:LEFT].mean(),
+                    tr("A residual is y minus the prediction."): -left,
                 },
             ),
             Number("mean_fit", "$f_1(5)$", fit, mistakes={NO_RATE: start + right}),
         ],
-        rubric={"Starts from the mean, and fits the leaves to the residuals": 1},
+        rubric={tr("Starts from the mean, and fits the leaves to the residuals"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook.statistics import quantile
@@ -91,7 +103,7 @@ def _pinball(y: Floats, eta: float, tau: float) -> Part:
         value = quantile(e[rows], tau)
         mistakes = {
             NO_RATE: start + value,
-            "A leaf takes a quantile of its residuals, not the mean of its pseudo-residuals.": (
+            tr("A leaf takes a quantile of its residuals, not the mean of its pseudo-residuals."): (
                 start + eta * r[rows].mean()
             ),
             INTERPOLATED: rough + eta * np.quantile(y[rows] - rough, tau),
@@ -99,27 +111,37 @@ def _pinball(y: Floats, eta: float, tau: float) -> Part:
         numbers.append(Number(name, f"$f_1({x})$", start + eta * value, mistakes=mistakes))
         values.append(value)
     return Part(
-        rf"""
-        Start again, under the pinball loss at $\tau = {show(tau)}$. Write down the
-        pseudo-residuals, and find $f_1(2)$ and $f_1(5)$. A quantile is the smallest value at which
-        the ECDF reaches $\tau$.
-        """,
-        rf"""
-        The start is the quantile of $y$, $f_0 = {show(start)}$. The pseudo-residual is $\tau - 1$
-        for a negative residual, and $\tau$ for a positive one. At zero, anything between the two
-        is right.
+        tr(
+            r"""
+            Start again, under the pinball loss at $\tau = {tau}$. Write down the pseudo-residuals,
+            and find $f_1(2)$ and $f_1(5)$. A quantile is the smallest value at which the ECDF
+            reaches $\tau$.
+            """,
+            tau=tau,
+        ),
+        tr(
+            r"""
+            The start is the quantile of $y$, $f_0 = {start}$. The pseudo-residual is $\tau - 1$ for
+            a negative residual, and $\tau$ for a positive one. At zero, anything between the two is
+            right.
 
-        {table({"$x$": range(1, ROWS + 1), "Residual": e, "Pseudo-residual": r})}
+            {table}
 
-        The pseudo-residuals serve only to choose the cut. Each leaf takes the quantile of its
-        residuals: ${show(values[0])}$ on the left and ${show(values[1])}$ on the right. Multiply
-        by $\eta$ and add $f_0$: $f_1(2) = {show(numbers[0].value)}$ and
-        $f_1(5) = {show(numbers[1].value)}$.
-        """,
+            The pseudo-residuals serve only to choose the cut. Each leaf takes the quantile of its
+            residuals: ${left}$ on the left and ${right}$ on the right. Multiply by $\eta$ and add
+            $f_0$: $f_1(2) = {left_fit}$ and $f_1(5) = {right_fit}$.
+            """,
+            start=start,
+            table=table({"$x$": range(1, ROWS + 1), tr("Residual"): e, tr("Pseudo-residual"): r}),
+            left=values[0],
+            right=values[1],
+            left_fit=numbers[0].value,
+            right_fit=numbers[1].value,
+        ),
         numbers=numbers,
         rubric={
-            r"The pseudo-residuals are $\tau$ and $\tau - 1$, on the right sides": 1,
-            "Each leaf takes the quantile of its residuals": 1,
+            tr(r"The pseudo-residuals are $\tau$ and $\tau - 1$, on the right sides"): 1,
+            tr("Each leaf takes the quantile of its residuals"): 1,
         },
         code=f"""
             start = quantile(y, {show(tau)})
@@ -129,4 +151,4 @@ def _pinball(y: Floats, eta: float, tau: float) -> Part:
     )
 
 
-QUESTION = Question("One step of boosting", draw, solve, chapter=10, redraw_copies=True)
+QUESTION = Question(tr("One step of boosting"), draw, solve, chapter=10, redraw_copies=True)

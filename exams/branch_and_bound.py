@@ -5,7 +5,7 @@ from math import comb
 
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 
 
 @dataclass
@@ -42,35 +42,49 @@ def solve(given: Given) -> Problem:
     floor = min(best, *(node.bound for node in nodes))
     choices = [rf"$\binom{{{node.free}}}{{{k - node.fixed}}}$" for node in nodes]
     prune = Part(
-        f"""
-        Which nodes can be dropped unexplored, and why is that safe? How many models of size ${k}$
-        lie under them in all?
-        """,
-        f"""
-        Removing a feature never lowers the RSS, so a node's RSS is a lower bound for every model
-        under it. Nodes {" and ".join(str(j + 1) for j in dropped)} have bounds above
-        ${show(best)}$, so nothing under them can win. A node's models choose the features still
-        needed from its free ones.
+        tr(
+            """
+            Which nodes can be dropped unexplored, and why is that safe? How many models of size
+            ${k}$ lie under them in all?
+            """,
+            k=k,
+        ),
+        tr(
+            """
+            Removing a feature never lowers the RSS, so a node's RSS is a lower bound for every
+            model under it. Nodes {first} and {second} have bounds above ${best}$, so nothing under
+            them can win. A node's models choose the features still needed from its free ones.
 
-        {table({"Node": range(1, len(nodes) + 1), "Choices": choices, "Models": below})}
+            {table}
 
-        That drops ${listed([below[j] for j in dropped], " + ")} = {saved}$ of the
-        ${comb(p, k)}$ models without fitting one.
-        """,
+            That drops ${counts} = {saved}$ of the ${models}$ models without fitting one.
+            """,
+            first=dropped[0] + 1,
+            second=dropped[1] + 1,
+            best=best,
+            table=table(
+                {tr("Node"): range(1, len(nodes) + 1), tr("Choices"): choices, tr("Models"): below}
+            ),
+            counts=listed([below[j] for j in dropped], " + "),
+            saved=saved,
+            models=comb(p, k),
+        ),
         numbers=[
             Number(
                 "saved",
-                "Models dropped",
+                tr("Models dropped"),
                 saved,
                 tolerance=0,
                 mistakes={
-                    "Those are the models that may still win.": sum(below) - saved,
-                    "That counts subsets of every size.": sum(2 ** nodes[j].free for j in dropped),
+                    tr("Those are the models that may still win."): sum(below) - saved,
+                    tr("That counts subsets of every size."): sum(
+                        2 ** nodes[j].free for j in dropped
+                    ),
                 },
                 weight=2,
             )
         ],
-        rubric={"Names the nodes": 1, "Argues from the monotonicity of the RSS": 2},
+        rubric={tr("Names the nodes"): 1, tr("Argues from the monotonicity of the RSS"): 2},
         code=f"""
             from math import comb
 
@@ -80,37 +94,48 @@ def solve(given: Given) -> Problem:
         lines=7,
     )
     if given.edition == 1:
-        ask = "What is the lowest that the best model's RSS could be?"
-        mistakes = {"That is only the best so far; an open node may beat it.": best}
-        box = Number("floor", "The lowest possible RSS", floor, tolerance=0, mistakes=mistakes)
+        ask = tr("What is the lowest that the best model's RSS could be?")
+        mistakes = {tr("That is only the best so far; an open node may beat it."): best}
+        box = Number("floor", tr("The lowest possible RSS"), floor, tolerance=0, mistakes=mistakes)
     else:
-        ask = "By how much, at most, could a model that it has not fitted lower the best RSS?"
-        mistakes = {"That is the lowest possible RSS. Subtract it from the best so far.": floor}
-        box = Number("gap", "The largest possible fall", best - floor, mistakes=mistakes)
+        ask = tr("By how much, at most, could a model that it has not fitted lower the best RSS?")
+        mistakes = {tr("That is the lowest possible RSS. Subtract it from the best so far."): floor}
+        box = Number("gap", tr("The largest possible fall"), best - floor, mistakes=mistakes)
     stop = Part(
-        f"The search is stopped now. {ask}",
-        f"""
-        Any better model lies under the node that was kept, whose bound is ${show(floor)}$. So the
-        best RSS is between ${show(floor)}$ and ${show(best)}$, a gap of ${show(best - floor)}$:
-        even a search cut short proves something.
-        """,
+        tr("The search is stopped now. {ask}", ask=ask),
+        tr(
+            """
+            Any better model lies under the node that was kept, whose bound is ${floor}$. So the
+            best RSS is between ${floor}$ and ${best}$, a gap of ${gap}$: even a search cut short
+            proves something.
+            """,
+            floor=floor,
+            best=best,
+            gap=best - floor,
+        ),
         numbers=[box],
         code=f"floor = min(rss for _, _, rss in nodes)\ngap = {show(best)} - floor",
         lines=2,
     )
     rows = {
-        "Node": range(1, len(nodes) + 1),
-        "Features fixed in the model": [node.fixed for node in nodes],
-        "Features still free": [node.free for node in nodes],
-        "RSS with all the fixed and free features": [node.bound for node in nodes],
+        tr("Node"): range(1, len(nodes) + 1),
+        tr("Features fixed in the model"): [node.fixed for node in nodes],
+        tr("Features still free"): [node.free for node in nodes],
+        tr("RSS with all the fixed and free features"): [node.bound for node in nodes],
     }
-    text = f"""
-        Branch and bound is looking for the best ${k}$ of ${p}$ features. The best such model so far
-        has an RSS of ${show(best)}$, and these nodes are all that remain open. Work by hand.
-
-        {table(rows)}
+    text = tr(
         """
+        Branch and bound is looking for the best ${k}$ of ${p}$ features. The best such model so far
+        has an RSS of ${best}$, and these nodes are all that remain open. Work by hand.
+
+        {table}
+        """,
+        k=k,
+        p=p,
+        best=best,
+        table=table(rows),
+    )
     return Problem(text, [prune, stop])
 
 
-QUESTION = Question("Pruning a search", draw, solve, chapter=7, redraw_copies=True)
+QUESTION = Question(tr("Pruning a search"), draw, solve, chapter=7, redraw_copies=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, term
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, term, tr
 from qlib.textbook.descent import gradient_descent, half_mse_grad
 
 
@@ -37,39 +37,54 @@ def solve(given: Given) -> Problem:
 
     start, first, second = path(eta0, gamma=1)
     steps = Part(
-        rf"""
-        Derive the gradient. From the start $\beta_0 = {show(start)}$, take the steps $t = 0$ and
-        $t = 1$ of gradient descent, with $\eta_t = {show(eta0)} / (1 + t)$.
-        """,
-        rf"""
-        $L'(\beta) = -\frac1n \sum_i x_i (y_i - \beta x_i) = a \beta - b$, where
-        $a = \frac1n \sum_i x_i^2 = {show(a)}$ and $b = \frac1n \sum_i x_i y_i = {show(b)}$. So
+        tr(
+            r"""
+            Derive the gradient. From the start $\beta_0 = {start}$, take the steps $t = 0$ and
+            $t = 1$ of gradient descent, with $\eta_t = {eta0} / (1 + t)$.
+            """,
+            start=start,
+            eta0=eta0,
+        ),
+        tr(
+            r"""
+            $L'(\beta) = -\frac1n \sum_i x_i (y_i - \beta x_i) = a \beta - b$, where
+            $a = \frac1n \sum_i x_i^2 = {a}$ and $b = \frac1n \sum_i x_i y_i = {b}$. So
 
-        $$\beta_1 = {show(start)} - {show(eta0)} \cdot {term(a * start - b)} =
-        {show(first)},$$
+            $$\beta_1 = {start} - {eta0} \cdot {first_slope} = {first},$$
 
-        $$\beta_2 = {show(first)} - {show(eta0 / 2)} \cdot {term(a * first - b)}
-        = {show(second)}.$$
-        """,
+            $$\beta_2 = {first} - {eta1} \cdot {second_slope} = {second}.$$
+            """,
+            a=a,
+            b=b,
+            start=start,
+            eta0=eta0,
+            first_slope=term(a * start - b),
+            first=first,
+            eta1=eta0 / 2,
+            second_slope=term(a * first - b),
+            second=second,
+        ),
         numbers=[
             Number(
                 "first",
                 r"$\beta_1$",
                 first,
                 mistakes={
-                    "That step goes up the gradient.": 2 * start - first,
-                    "The gradient was summed over the rows, not averaged.": path(4 * eta0, 1)[1],
-                    "The half in the loss cancels the 2 of the square.": path(2 * eta0, 1)[1],
+                    tr("That step goes up the gradient."): 2 * start - first,
+                    tr("The gradient was summed over the rows, not averaged."): path(4 * eta0, 1)[
+                        1
+                    ],
+                    tr("The half in the loss cancels the 2 of the square."): path(2 * eta0, 1)[1],
                 },
             ),
             Number(
                 "second",
                 r"$\beta_2$",
                 second,
-                mistakes={"The second step is half as long as the first.": path(eta0, 0)[2]},
+                mistakes={tr("The second step is half as long as the first."): path(eta0, 0)[2]},
             ),
         ],
-        rubric={"Derives the gradient": 1, "Evaluates it afresh for the second step": 1},
+        rubric={tr("Derives the gradient"): 1, tr("Evaluates it afresh for the second step"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook.descent import gradient_descent, half_mse_grad
@@ -84,35 +99,44 @@ def solve(given: Given) -> Problem:
         lines=8,
     )
     bound = Part(
-        r"With a constant step $\eta$, the descent converges exactly when $0 < \eta < \eta_c$. "
-        r"Derive $\eta_c$.",
-        rf"""
-        The minimum is at $\hat\beta = b/a$, and a step multiplies the error $\beta - \hat\beta$ by
-        $1 - \eta a$. The error dies away exactly when $\left|1 - \eta a\right| < 1$, so
-        $\eta_c = 2/a = {show(2 / a)}$.
-        """,
+        tr(
+            r"""
+            With a constant step $\eta$, the descent converges exactly when $0 < \eta < \eta_c$.
+            Derive $\eta_c$.
+            """
+        ),
+        tr(
+            r"""
+            The minimum is at $\hat\beta = b/a$, and a step multiplies the error $\beta - \hat\beta$
+            by $1 - \eta a$. The error dies away exactly when $\left|1 - \eta a\right| < 1$, so
+            $\eta_c = 2/a = {bound}$.
+            """,
+            bound=2 / a,
+        ),
         numbers=[
             Number(
                 "bound",
                 r"$\eta_c$",
                 2 / a,
                 mistakes={
-                    "That is the bound for the MSE, without the half.": 1 / a,
-                    "That is the bound for the RSS.": 1 / (4 * a),
+                    tr("That is the bound for the MSE, without the half."): 1 / a,
+                    tr("That is the bound for the RSS."): 1 / (4 * a),
                 },
             )
         ],
-        rubric={"Shows that each step multiplies the error by one factor": 2},
+        rubric={tr("Shows that each step multiplies the error by one factor"): 2},
         code="bound = 2 / np.mean(X**2)",
     )
-    text = rf"""
-        The model $\hat y = \beta x$ has no intercept. Its loss is
-        $L(\beta) = \frac{{1}}{{2n}} \sum_i \left(y_i - \beta x_i\right)^2$ on the rows below.
-        Work by hand.
+    text = tr(
+        r"""
+        The model $\hat y = \beta x$ has no intercept. Its loss is $L(\beta) = \frac{{1}}{{2n}}
+        \sum_i \left(y_i - \beta x_i\right)^2$ on the rows below. Work by hand.
 
-        {table({"Row": range(1, 5), "$x$": x, "$y$": y})}
-        """
+        {table}
+        """,
+        table=table({tr("Row"): range(1, 5), "$x$": x, "$y$": y}),
+    )
     return Problem(text, [steps, bound])
 
 
-QUESTION = Question("Two steps of descent", draw, solve, chapter=3, redraw_copies=True)
+QUESTION = Question(tr("Two steps of descent"), draw, solve, chapter=3, redraw_copies=True)

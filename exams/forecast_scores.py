@@ -6,7 +6,7 @@ import numpy as np
 from _feedback import SUMMED, SWAPPED
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, show, table, tr
 from qlib.textbook.quantile_regression import pinball
 
 LEVELS = [0.1, 0.3, 0.5, 0.7, 0.9]
@@ -38,12 +38,18 @@ def draw(rng: Generator) -> Given:
 
 def solve(given: Given) -> Problem:
     parts = [_intervals(given), _distribution(given)]
-    text = f"""
-        A model gave these {given.percent}% prediction intervals for four delivery times, in
-        minutes. Work by hand.
-
-        {table({"Lower end": given.lo, "Upper end": given.hi, "True time": given.y})}
+    text = tr(
         """
+        A model gave these {percent}% prediction intervals for four delivery times, in minutes. Work
+        by hand.
+
+        {table}
+        """,
+        percent=given.percent,
+        table=table(
+            {tr("Lower end"): given.lo, tr("Upper end"): given.hi, tr("True time"): given.y}
+        ),
+    )
     return Problem(text, parts)
 
 
@@ -53,28 +59,38 @@ def _intervals(given: Given) -> Part:
     width, miss = hi - lo, np.maximum(lo - y, 0) + np.maximum(y - hi, 0)
     each = width + 2 / alpha * miss
     mistakes = {
-        "A miss costs 2/α per unit, not 1/α.": np.mean(width + miss / alpha),
-        "α is the share that may be missed, not the coverage.": np.mean(
+        tr("A miss costs 2/α per unit, not 1/α."): np.mean(width + miss / alpha),
+        tr("α is the share that may be missed, not the coverage."): np.mean(
             width + 2 / (1 - alpha) * miss
         ),
-        "The width counts too.": np.mean(2 / alpha * miss),
+        tr("The width counts too."): np.mean(2 / alpha * miss),
         SUMMED: each.sum(),
     }
     return Part(
-        "Find the mean interval score. Why is the coverage alone not enough to rank two models?",
-        rf"""
-        Here $\alpha = {show(alpha)}$. A row's score is its width plus $2/\alpha =
-        {show(2 / alpha)}$ times the distance by which the interval misses.
+        tr(
+            """
+            Find the mean interval score. Why is the coverage alone not enough to rank two models?
+            """
+        ),
+        tr(
+            r"""
+            Here $\alpha = {alpha}$. A row's score is its width plus $2/\alpha = {price}$ times the
+            distance by which the interval misses.
 
-        {table({"Width": width, "Miss": miss, "Score": each})}
+            {table}
 
-        The mean is ${show(each.mean())}$. A model that ignores every feature can have the right
-        coverage, with wide intervals. The score also charges for width.
-        """,
-        numbers=[Number("score", "The mean interval score", each.mean(), mistakes=mistakes)],
+            The mean is ${mean}$. A model that ignores every feature can have the right coverage,
+            with wide intervals. The score also charges for width.
+            """,
+            alpha=alpha,
+            price=2 / alpha,
+            table=table({tr("Width"): width, tr("Miss"): miss, tr("Score"): each}),
+            mean=each.mean(),
+        ),
+        numbers=[Number("score", tr("The mean interval score"), each.mean(), mistakes=mistakes)],
         rubric={
-            "Charges for the width, and for a miss on either side": 1,
-            "Explanation: wide, uninformative intervals can have the right coverage": 1,
+            tr("Charges for the width, and for a miss on either side"): 1,
+            tr("Explanation: wide, uninformative intervals can have the right coverage"): 1,
         },
         code=f"""
             import numpy as np
@@ -92,25 +108,35 @@ def _distribution(given: Given) -> Part:
     losses = np.array([pinball(y, q, tau) for q, tau in pairs])
     errors, crps = given.outcome - np.array(given.quantiles), 2 * losses.mean()
     mistakes = {
-        "The CRPS is twice the mean pinball loss.": crps / 2,
-        "Average over the levels; do not add.": 2 * losses.sum(),
+        tr("The CRPS is twice the mean pinball loss."): crps / 2,
+        tr("Average over the levels; do not add."): 2 * losses.sum(),
         SWAPPED: 2 * np.mean([pinball(y, q, 1 - tau) for q, tau in pairs]),
     }
     return Part(
-        f"""
-        For another order the model gave the quantiles $({listed(given.quantiles)})$ at the levels
-        $({listed(LEVELS)})$. The true time was ${show(given.outcome)}$. Approximate the CRPS from
-        these five quantiles.
-        """,
-        rf"""
-        Take the pinball loss of each quantile at its own level.
+        tr(
+            """
+            For another order the model gave the quantiles $({quantiles})$ at the levels
+            $({levels})$. The true time was ${outcome}$. Approximate the CRPS from these five
+            quantiles.
+            """,
+            quantiles=listed(given.quantiles),
+            levels=listed(LEVELS),
+            outcome=given.outcome,
+        ),
+        tr(
+            r"""
+            Take the pinball loss of each quantile at its own level.
 
-        {table({"Level": LEVELS, "Residual": errors, "Pinball loss": losses})}
+            {table}
 
-        The CRPS is twice their mean: $2 \cdot {show(losses.sum())} / 5 = {show(crps)}$ minutes.
-        """,
-        numbers=[Number("crps", "The CRPS", crps, mistakes=mistakes)],
-        rubric={"Uses each quantile's own level in its pinball loss": 1},
+            The CRPS is twice their mean: $2 \cdot {total} / 5 = {crps}$ minutes.
+            """,
+            table=table({tr("Level"): LEVELS, tr("Residual"): errors, tr("Pinball loss"): losses}),
+            total=losses.sum(),
+            crps=crps,
+        ),
+        numbers=[Number("crps", tr("The CRPS"), crps, mistakes=mistakes)],
+        rubric={tr("Uses each quantile's own level in its pinball loss"): 1},
         code=f"""
             tau = np.array([{listed(LEVELS)}])
             e = {show(given.outcome)} - np.array([{listed(given.quantiles)}])
@@ -120,5 +146,5 @@ def _distribution(given: Given) -> Part:
 
 
 QUESTION = Question(
-    "Scoring intervals and distributions", draw, solve, chapter=10, redraw_copies=True
+    tr("Scoring intervals and distributions"), draw, solve, chapter=10, redraw_copies=True
 )

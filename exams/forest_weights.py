@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 from qlib.textbook.forests import forest_weights
 from qlib.textbook.statistics import weighted_quantile
 
@@ -43,28 +43,33 @@ def solve(given: Given) -> Problem:
     require(np.abs(F - tau).min() > 1e-3, "the weighted ECDF is flat at τ")
     pooled = counts[:, i].sum() / sizes.sum()
     averaged = np.mean([weighted_quantile(y, leaf, tau) for leaf in counts])
-    by_tree = {f"Share in tree {b + 1}": shares[b] for b in range(TREES)}
+    by_tree = {tr("Share in tree {tree}", tree=b + 1): shares[b] for b in range(TREES)}
     weigh = Part(
-        f"Find the weight $w_i(x)$ of every row, and give that of row {given.row}.",
-        f"""
-        In each tree a row has its share of the leaf: its count over ${show(sizes[0])}$ in the
-        first, and over ${show(sizes[1])}$ in the second. Its weight is the mean of the two shares.
+        tr("Find the weight $w_i(x)$ of every row, and give that of row {row}.", row=given.row),
+        tr(
+            """
+            In each tree a row has its share of the leaf: its count over ${first}$ in the first, and
+            over ${second}$ in the second. Its weight is the mean of the two shares.
 
-        {table({"Row": range(1, ROWS + 1), **by_tree, "$w_i(x)$": weights})}
-        """,
+            {table}
+            """,
+            first=sizes[0],
+            second=sizes[1],
+            table=table({tr("Row"): range(1, ROWS + 1), **by_tree, "$w_i(x)$": weights}),
+        ),
         numbers=[
             Number(
                 "weight",
                 f"$w_{given.row}(x)$",
                 weights[i],
                 mistakes={
-                    "That is the bare frequency of sharing a leaf.": np.mean(counts[:, i] > 0),
-                    "That pools the leaves; each tree has one vote.": pooled,
+                    tr("That is the bare frequency of sharing a leaf."): np.mean(counts[:, i] > 0),
+                    tr("That pools the leaves; each tree has one vote."): pooled,
                 },
                 share=True,
             )
         ],
-        rubric={"Divides by each leaf's size, then averages over the trees": 1},
+        rubric={tr("Divides by each leaf's size, then averages over the trees"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook.forests import forest_weights
@@ -76,44 +81,54 @@ def solve(given: Given) -> Problem:
             """,
     )
     mean = weights @ y
-    mistake = "That averages the trees' quantiles; a forest averages their ECDFs."
+    mistake = tr("That averages the trees' quantiles; a forest averages their ECDFs.")
     if given.edition == 1:
-        box = Number("quantile", "The quantile", answer, mistakes={mistake: averaged})
+        box = Number("quantile", tr("The quantile"), answer, mistakes={mistake: averaged})
     else:
         # The tolerance allows for a mean that was rounded to one decimal.
         box = Number(
             "above",
-            "The quantile minus the mean",
+            tr("The quantile minus the mean"),
             answer - mean,
             tolerance=0.06,
             mistakes={mistake: averaged - mean},
         )
     predict = Part(
-        rf"Find the forest's mean at $x$, and its quantile at $\tau = {show(tau)}$.",
-        rf"""
-        The mean is $\sum_i w_i(x)\, y_i = {show(mean)}$, which is also the mean of the two
-        leaves' means. The weighted ECDF adds the weights in the order of $y$.
+        tr(r"Find the forest's mean at $x$, and its quantile at $\tau = {tau}$.", tau=tau),
+        tr(
+            r"""
+            The mean is $\sum_i w_i(x)\, y_i = {mean}$, which is also the mean of the two leaves'
+            means. The weighted ECDF adds the weights in the order of $y$.
 
-        {table({"$y$": y, "Weighted ECDF": F})}
+            {table}
 
-        It first reaches ${show(tau)}$ at $y = {show(answer)}$. That quantile minus the mean is
-        ${show(answer - mean)}$.
-        """,
-        numbers=[Number("mean", "The mean", mean), box],
-        rubric={"Builds the weighted ECDF": 1},
+            It first reaches ${tau}$ at $y = {answer}$. That quantile minus the mean is
+            ${difference}$.
+            """,
+            mean=mean,
+            table=table({"$y$": y, tr("Weighted ECDF"): F}),
+            tau=tau,
+            answer=answer,
+            difference=answer - mean,
+        ),
+        numbers=[Number("mean", tr("The mean"), mean), box],
+        rubric={tr("Builds the weighted ECDF"): 1},
         code=f"""
             mean, quantile = weights @ y, weighted_quantile(y, weights, {show(tau)})
             above = quantile - mean
             """,
     )
-    leaves = {f"Times in the leaf of tree {b + 1}": counts[b] for b in range(TREES)}
-    text = f"""
+    leaves = {tr("Times in the leaf of tree {tree}", tree=b + 1): counts[b] for b in range(TREES)}
+    text = tr(
+        """
         A quantile forest has two trees. The table shows how often each training row lies in the
         leaf that a new point $x$ reaches, counting the repeats of the bootstrap. Work by hand.
 
-        {table({"Row $i$": range(1, ROWS + 1), "$y_i$": y, **leaves})}
-        """
+        {table}
+        """,
+        table=table({tr("Row $i$"): range(1, ROWS + 1), "$y_i$": y, **leaves}),
+    )
     return Problem(text, [weigh, predict])
 
 
-QUESTION = Question("The weights of a forest", draw, solve, chapter=6, redraw_copies=True)
+QUESTION = Question(tr("The weights of a forest"), draw, solve, chapter=6, redraw_copies=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, table, tr
 from qlib.textbook import scorecards
 from qlib.textbook.statistics import ecdf
 
@@ -36,30 +36,50 @@ def solve(given: Given) -> Problem:
     pairs, gini = len(goods) * len(bads), scorecards.gini(y, score)
     ks = scorecards.kolmogorov_smirnov(y, score)
     rank = Part(
-        r"Find the Gini coefficient, $2\,\mathrm{AUC} - 1$. In the AUC a tied pair counts half.",
-        rf"""
-        Compare each of the {len(bads)} bads with each of the {len(goods)} goods.
+        tr(
+            r"""
+            Find the Gini coefficient, $2\,\mathrm{{AUC}} - 1$. In the AUC a tied pair counts half.
+            """
+        ),
+        tr(
+            """
+            Compare each of the {bads} bads with each of the {goods} goods.
 
-        {table({"Score of the bad": bads, "Goods below it": wins, "Goods tied with it": ties})}
+            {table}
 
-        So the AUC is $({wins.sum()} + {ties.sum()}/2)/{pairs} = {show((gini + 1) / 2)}$, and the
-        Gini coefficient is ${show(gini)}$.
-        """,
+            So the AUC is $({wins} + {ties}/2)/{pairs} = {auc}$, and the Gini coefficient is
+            ${gini}$.
+            """,
+            bads=len(bads),
+            goods=len(goods),
+            table=table(
+                {
+                    tr("Score of the bad"): bads,
+                    tr("Goods below it"): wins,
+                    tr("Goods tied with it"): ties,
+                }
+            ),
+            wins=wins.sum(),
+            ties=ties.sum(),
+            pairs=pairs,
+            auc=(gini + 1) / 2,
+            gini=gini,
+        ),
         numbers=[
             Number(
                 "gini",
                 "Gini",
                 gini,
                 mistakes={
-                    "That is the AUC.": (gini + 1) / 2,
-                    "The ties were counted as wins.": gini + ties.sum() / pairs,
-                    "The ties were counted as losses.": gini - ties.sum() / pairs,
+                    tr("That is the AUC."): (gini + 1) / 2,
+                    tr("The ties were counted as wins."): gini + ties.sum() / pairs,
+                    tr("The ties were counted as losses."): gini - ties.sum() / pairs,
                 },
                 share=True,
                 weight=2,
             )
         ],
-        rubric={"Counts the pairs of one bad and one good": 1},
+        rubric={tr("Counts the pairs of one bad and one good"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook import scorecards
@@ -71,35 +91,46 @@ def solve(given: Given) -> Problem:
     )
     cuts = np.unique(score)
     counts = {
-        f"ECDF of the {name}": [f"${np.sum(group <= cut)}/{len(group)}$" for cut in cuts]
-        for name, group in [("goods", goods), ("bads", bads)]
+        name: [f"${np.sum(group <= cut)}/{len(group)}$" for cut in cuts]
+        for name, group in [(tr("ECDF of the goods"), goods), (tr("ECDF of the bads"), bads)]
     }
     widest = cuts[np.abs(ecdf(goods, cuts) - ecdf(bads, cuts)).round(9).argmax()]
     gap = Part(
-        """
-        Find the Kolmogorov–Smirnov distance between the scores of the goods and of the bads. Would
-        either measure change if every score were halved?
-        """,
-        f"""
-        It is the widest gap between the two ECDFs. Tied loans enter together.
+        tr(
+            """
+            Find the Kolmogorov–Smirnov distance between the scores of the goods and of the bads.
+            Would either measure change if every score were halved?
+            """
+        ),
+        tr(
+            """
+            It is the widest gap between the two ECDFs. Tied loans enter together.
 
-        {table({"Score": cuts, **counts})}
+            {table}
 
-        The gap is widest at ${show(widest)}$, where it is ${show(ks)}$. Halving keeps the order, so
-        neither measure changes: they judge the ranking, and say nothing of calibration.
-        """,
+            The gap is widest at ${widest}$, where it is ${ks}$. Halving keeps the order, so neither
+            measure changes: they judge the ranking, and say nothing of calibration.
+            """,
+            table=table({tr("Score"): cuts, **counts}),
+            widest=widest,
+            ks=ks,
+        ),
         numbers=[Number("ks", "Kolmogorov–Smirnov", ks, share=True, weight=2)],
-        rubric={"Builds both ECDFs": 1, "Explains that only the order matters": 1},
+        rubric={tr("Builds both ECDFs"): 1, tr("Explains that only the order matters"): 1},
         code="ks = scorecards.kolmogorov_smirnov(y, score)",
         lines=7,
     )
-    text = f"""
-        A model gives {len(y)} loans these scores. A high score means risky, and $y = 1$ is a
-        default: a bad. Work by hand.
-
-        {table({"Score": score, "$y$": y})}
+    text = tr(
         """
+        A model gives {n} loans these scores. A high score means risky, and $y = 1$ is a default: a
+        bad. Work by hand.
+
+        {table}
+        """,
+        n=len(y),
+        table=table({tr("Score"): score, "$y$": y}),
+    )
     return Problem(text, [rank, gap])
 
 
-QUESTION = Question("Gini and Kolmogorov–Smirnov", draw, solve, chapter=8, redraw_copies=True)
+QUESTION = Question(tr("Gini and Kolmogorov–Smirnov"), draw, solve, chapter=8, redraw_copies=True)

@@ -17,7 +17,7 @@ from qlib.exams import (
     code_span,
     listed,
     require,
-    show,
+    tr,
 )
 from qlib.textbook.least_squares import least_squares, r_squared, with_ones
 
@@ -43,67 +43,84 @@ def solve(given: Given, sample: Sample) -> Problem:
     if abs(beta[0]) > 0.1 * y.std():
         no_ones = {NO_ONES: least_squares(X, y)[j]}
     if r_squared(y, fitted) < 0.9:
-        training_r2 = {"That is the training R².": r_squared(y, fitted)}
+        training_r2 = {tr("That is the training R²."): r_squared(y, fitted)}
     fit = Part(
-        f"""
-        Fit least squares, with an intercept, to the training set. Give the coefficient of
-        {code_span(sample.X.columns[j])}, and say what it means.
-        """,
-        rf"""
-        The fit is $\hat\beta = ({listed(beta)})$, the intercept first.
-        Between two rows that differ by one unit of this feature, and agree in any others, the
-        prediction differs by ${show(beta[j + 1])}$. That is an association, not a cause.
-        """,
-        numbers=[Number("coefficient", "The coefficient", beta[j + 1], mistakes=no_ones)],
+        tr(
+            """
+            Fit least squares, with an intercept, to the training set. Give the coefficient of
+            {feature}, and say what it means.
+            """,
+            feature=code_span(sample.X.columns[j]),
+        ),
+        tr(
+            r"""
+            The fit is $\hat\beta = ({beta})$, the intercept first. Between two rows that differ by
+            one unit of this feature, and agree in any others, the prediction differs by ${slope}$.
+            That is an association, not a cause.
+            """,
+            beta=listed(beta),
+            slope=beta[j + 1],
+        ),
+        numbers=[Number("coefficient", tr("The coefficient"), beta[j + 1], mistakes=no_ones)],
         rubric={
-            "Code: fits the training rows only, with an intercept": 1,
-            "Explanation: per unit of the feature, with the others held fixed": 1,
+            tr("Code: fits the training rows only, with an intercept"): 1,
+            tr("Explanation: per unit of the feature, with the others held fixed"): 1,
         },
         code=f"""
             ones = np.ones((len(X_train), 1))
             beta = np.linalg.lstsq(np.hstack([ones, X_train]), y_train)[0]
             coefficient = beta[{j + 1}]
             """,
-        starter="# Fit the model, and print its coefficients.",
+        starter=tr("# Fit the model, and print its coefficients."),
         lines=2,
     )
     judge = Part(
-        """
-        Give the root mean squared error and $R^2$ on the test set, taking $R^2$ about the test
-        set's own mean. Why can this $R^2$ be negative, when the training one cannot?
-        """,
-        f"""
-        The test MSE is ${show(mse)}$, whose root is ${show(np.sqrt(mse))}$. The test responses have
-        the variance ${show(y_test.var())}$, so $R^2$ is one less their ratio, ${show(r2)}$.
+        tr(
+            """
+            Give the root mean squared error and $R^2$ on the test set, taking $R^2$ about the test
+            set's own mean. Why can this $R^2$ be negative, when the training one cannot?
+            """
+        ),
+        tr(
+            """
+            The test MSE is ${mse}$, whose root is ${rmse}$. The test responses have the variance
+            ${variance}$, so $R^2$ is one less their ratio, ${r2}$.
 
-        On the training set the constant mean is one of the models that least squares chooses
-        among, so the fit cannot lose to it. On other rows it can.
-        """,
+            On the training set the constant mean is one of the models that least squares chooses
+            among, so the fit cannot lose to it. On other rows it can.
+            """,
+            mse=mse,
+            rmse=np.sqrt(mse),
+            variance=y_test.var(),
+            r2=r2,
+        ),
         numbers=[
             Number(
                 "rmse",
-                "The test RMSE",
+                tr("The test RMSE"),
                 np.sqrt(mse),
                 mistakes={
-                    "That is the MSE: take its root.": mse,
-                    "That is the error on the training set.": np.sqrt(np.mean((y - fitted) ** 2)),
+                    tr("That is the MSE: take its root."): mse,
+                    tr("That is the error on the training set."): np.sqrt(
+                        np.mean((y - fitted) ** 2)
+                    ),
                 },
             ),
-            Number("r2", "The test $R^2$", r2, mistakes=training_r2),
+            Number("r2", tr("The test $R^2$"), r2, mistakes=training_r2),
         ],
-        rubric={"Explanation: the mean is a candidate on the training rows only": 1},
+        rubric={tr("Explanation: the mean is a candidate on the training rows only"): 1},
         code="""
             mse = np.mean((y_test - beta[0] - X_test @ beta[1:]) ** 2)
             rmse, r2 = np.sqrt(mse), 1 - mse / y_test.var()
             """,
-        starter="# Print the test RMSE and R².",
+        starter=tr("# Print the test RMSE and R²."),
         lines=3,
     )
-    return Problem(f"{text} Work in the notebook.", [fit, judge], setup)
+    return Problem(tr("{text} Work in the notebook.", text=text), [fit, judge], setup)
 
 
 QUESTION = Question(
-    "Least squares on held-out rows",
+    tr("Least squares on held-out rows"),
     draw,
     solve,
     chapter=2,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, show
+from qlib.exams import Number, Part, Problem, Question, listed, show, tr
 from qlib.textbook.statistics import quantile
 
 
@@ -30,21 +30,26 @@ def solve(given: Given) -> Problem:
     column = np.array([*given.observed, median])
     mean, sd = column.mean(), column.std()
     z, pooled = (test - mean) / sd, np.append(column, test)
-    by_mean = {"That is the mean of the observed values.": np.mean(given.observed)}
-    by_zero = {"That counts the gap as zero.": sum(given.observed) / 6}
+    by_mean = {tr("That is the mean of the observed values."): np.mean(given.observed)}
+    by_zero = {tr("That counts the gap as zero."): sum(given.observed) / 6}
     if given.edition == 1:
-        filled = Number("median", "The value filled in", median, mistakes=by_mean)
-        numbers, rubric = [filled, Number("mean", "The mean", mean, mistakes=by_zero)], {}
+        filled = Number("median", tr("The value filled in"), median, mistakes=by_mean)
+        numbers, rubric = [filled, Number("mean", tr("The mean"), mean, mistakes=by_zero)], {}
     else:
-        numbers = [Number("mean", "The mean", mean, mistakes=by_mean | by_zero)]
-        rubric = {"Fills the gap with the median of the training rows": 1}
+        numbers = [Number("mean", tr("The mean"), mean, mistakes=by_mean | by_zero)]
+        rubric = {tr("Fills the gap with the median of the training rows"): 1}
     fill = Part(
-        "Fill the gap with the median. Give that value, and the mean of the filled column.",
-        rf"""
-        In order, the observed values are ${listed(sorted(given.observed))}$, so the median is
-        ${show(median)}$. With it the column adds up to ${show(column.sum())}$, and its mean is
-        ${show(column.sum())}/6 = {show(mean)}$.
-        """,
+        tr("Fill the gap with the median. Give that value, and the mean of the filled column."),
+        tr(
+            """
+            In order, the observed values are ${ordered}$, so the median is ${median}$. With it the
+            column adds up to ${total}$, and its mean is ${total}/6 = {mean}$.
+            """,
+            ordered=listed(sorted(given.observed)),
+            median=median,
+            total=column.sum(),
+            mean=mean,
+        ),
         numbers=numbers,
         rubric=rubric,
         code=f"""
@@ -59,39 +64,56 @@ def solve(given: Given) -> Problem:
         lines=3,
     )
     scale = Part(
-        """
-        Find the z-score that the model should be given for the test row. Use the filled column, and
-        the divisor $n$ in the standard deviation. Say which rows you used, and why.
-        """,
-        rf"""
-        The squared deviations from ${show(mean)}$ are ${listed((column - mean) ** 2)}$. Their mean
-        is ${show(sd**2)}$, so the standard deviation is ${show(sd)}$, and
-        $z = ({show(test)} - {show(mean)})/{show(sd)} = {show(z)}$.
+        tr(
+            """
+            Find the z-score that the model should be given for the test row. Use the filled column,
+            and the divisor $n$ in the standard deviation. Say which rows you used, and why.
+            """
+        ),
+        tr(
+            """
+            The squared deviations from ${mean}$ are ${squares}$. Their mean is ${variance}$, so the
+            standard deviation is ${sd}$, and $z = ({test} - {mean})/{sd} = {z}$.
 
-        Only the training rows count. A test row stands for data that does not exist yet; if it
-        shaped the scaling, it would leak into the model that it is meant to judge.
-        """,
+            Only the training rows count. A test row stands for data that does not exist yet; if it
+            shaped the scaling, it would leak into the model that it is meant to judge.
+            """,
+            mean=mean,
+            squares=listed((column - mean) ** 2),
+            variance=sd**2,
+            sd=sd,
+            test=test,
+            z=z,
+        ),
         numbers=[
             Number(
                 "z",
-                "The z-score",
+                tr("The z-score"),
                 z,
                 mistakes={
-                    "The test row leaked into the scaling.": (test - pooled.mean()) / pooled.std(),
-                    "That uses the divisor n − 1.": (test - mean) / column.std(ddof=1),
-                    "That divides by the variance.": z / sd,
+                    tr("The test row leaked into the scaling."): (test - pooled.mean())
+                    / pooled.std(),
+                    tr("That uses the divisor n − 1."): (test - mean) / column.std(ddof=1),
+                    tr("That divides by the variance."): z / sd,
                 },
                 weight=2,
             )
         ],
-        rubric={"Shows the variance": 1, "Uses the training rows only, and names leakage": 1},
+        rubric={
+            tr("Shows the variance"): 1,
+            tr("Uses the training rows only, and names leakage"): 1,
+        },
         code=f"z = ({show(test)} - mean) / column.std()",
     )
-    text = f"""
-        In six training rows a feature is ${listed(given.observed)}$ and, once, missing. In a test
-        row it is ${show(test)}$. Work by hand.
+    text = tr(
         """
+        In six training rows a feature is ${observed}$ and, once, missing. In a test row it is
+        ${test}$. Work by hand.
+        """,
+        observed=listed(given.observed),
+        test=test,
+    )
     return Problem(text, [fill, scale])
 
 
-QUESTION = Question("Imputing and standardising", draw, solve, chapter=1, redraw_copies=True)
+QUESTION = Question(tr("Imputing and standardising"), draw, solve, chapter=1, redraw_copies=True)

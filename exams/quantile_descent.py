@@ -22,12 +22,13 @@ from qlib.exams import (
     round_up,
     show,
     table,
+    tr,
 )
 from qlib.textbook.arrays import Floats
 from qlib.textbook.least_squares import with_ones
 from qlib.textbook.quantile_regression import pinball, pinball_grad
 
-SUMMED_STEPS = "The subgradient was summed over the rows, so each step was n times too long."
+SUMMED_STEPS = tr("The subgradient was summed over the rows, so each step was n times too long.")
 # On `insurance`, the size of y over the size of a row of X is about this, and the exam has
 # η₀ = 0.1 and a start in [0, 1). Other tables get both in proportion.
 INSURANCE_SLOPE, INSURANCE_ROW = 230, 52
@@ -97,10 +98,14 @@ def solve(given: Given, sample: Sample) -> Problem:
         if given.edition > 1:
             parts.append(_test_loss(high, rows, fits))
     return Problem(
-        rf"""
-        {rows.text} Fit the linear model $\hat y = X \beta$ to the training set, where $X$ is a
-        column of ones followed by the features, **not** rescaled. Work in the notebook, with NumPy.
-        """,
+        tr(
+            r"""
+            {text} Fit the linear model $\hat y = X \beta$ to the training set, where $X$ is a
+            column of ones followed by the features, **not** rescaled. Work in the notebook, with
+            NumPy.
+            """,
+            text=rows.text,
+        ),
         [*parts, _explanation()],
         rows.setup,
     )
@@ -123,8 +128,14 @@ def _loss_and_subgradient(given: Given, X: Floats, y: Floats) -> Part:
     if given.trial is not None:
         beta = np.array(given.trial)
         require(np.abs(y - X @ beta).min() > 1e-9 * y.std(), "a residual is zero")
-        ask = rf"Evaluate the loss on the training set at $\tau = {show(tau)}$ and "
-        ask += rf"$\beta = ({listed(beta)})$, the intercept first."
+        ask = tr(
+            r"""
+            Evaluate the loss on the training set at $\tau = {tau}$ and $\beta = ({beta})$, the
+            intercept first.
+            """,
+            tau=tau,
+            beta=listed(beta),
+        )
         value = pinball(y, X @ beta, tau)
         mistakes = {
             SWAPPED: pinball(y, X @ beta, 1 - tau),
@@ -134,25 +145,35 @@ def _loss_and_subgradient(given: Given, X: Floats, y: Floats) -> Part:
         tolerance = round_up(0.001 * value)
         numbers = [
             Number(
-                "trial", r"The loss at this $\beta$", value, tolerance=tolerance, mistakes=mistakes
+                "trial",
+                tr(r"The loss at this $\beta$"),
+                value,
+                tolerance=tolerance,
+                mistakes=mistakes,
             )
         ]
         code += f"\n        trial = loss(X, np.array([{listed(beta)}]), y_train, tau={show(tau)})"
     return Part(
-        rf"""
-        Write functions for the mean pinball loss of $\beta$ and for its subgradient
-        $g(\beta) = X^\top s / n$, where $s_i = 1 - \tau$ if $y_i < \hat y_i$, and $s_i = -\tau$
-        otherwise. {ask}
-        """,
-        r"""
-        With the residuals $e = y - X \beta$, the loss is $L(\beta) = \frac1n \sum_i
-        \rho_\tau(e_i)$. The slope of $\rho_\tau(e_i)$ in $\hat y_i$ is $s_i$, and the chain rule
-        gives $g$. At $e_i = 0$ any $s_i$ from $-\tau$ to $1 - \tau$ is right, such as $0$.
-        """,
+        tr(
+            r"""
+            Write functions for the mean pinball loss of $\beta$ and for its subgradient
+            $g(\beta) = X^\top s / n$, where $s_i = 1 - \tau$ if $y_i < \hat y_i$, and $s_i = -\tau$
+            otherwise. {ask}
+            """,
+            ask=ask,
+        ),
+        tr(
+            r"""
+            With the residuals $e = y - X \beta$, the loss is
+            $L(\beta) = \frac1n \sum_i \rho_\tau(e_i)$. The slope of $\rho_\tau(e_i)$ in $\hat y_i$
+            is $s_i$, and the chain rule gives $g$. At $e_i = 0$ any $s_i$ from $-\tau$ to
+            $1 - \tau$ is right, such as $0$.
+            """
+        ),
         numbers=numbers,
         rubric={
-            "Code: the loss has the right weight on each side, and is a mean": 1,
-            r"Code: the subgradient has the right signs, and $X$ has its column of ones": 2,
+            tr("Code: the loss has the right weight on each side, and is a mean"): 1,
+            tr("Code: the subgradient has the right signs, and $X$ has its column of ones"): 2,
         },
         code=code,
         starter="""
@@ -172,19 +193,27 @@ def _power(value: float) -> str:
 
 def _descent(given: Given) -> Part:
     return Part(
-        rf"""
-        Write the descent $\beta \leftarrow \beta - \eta_t\, g(\beta)$, with the step
-        $\eta_t = \eta_0 / (1 + \gamma t)$, $\eta_0 = {_power(given.eta0)}$ and
-        $\gamma = {_power(GAMMA)}$. Start with each coefficient uniform between $0$ and
-        ${_power(given.start_below)}$, take {STEPS:,} steps, and return the last $\beta$.
-        """,
-        """
-        A subgradient does not shrink near the minimum, so the step must. The code uses one draw of
-        the start; the tolerances allow for any other.
-        """,
+        tr(
+            r"""
+            Write the descent $\beta \leftarrow \beta - \eta_t\, g(\beta)$, with the step
+            $\eta_t = \eta_0 / (1 + \gamma t)$, $\eta_0 = {eta0}$ and $\gamma = {gamma}$. Start with
+            each coefficient uniform between $0$ and ${largest}$, take {steps} steps, and return the
+            last $\beta$.
+            """,
+            eta0=_power(given.eta0),
+            gamma=_power(GAMMA),
+            largest=_power(given.start_below),
+            steps=format(STEPS, ","),
+        ),
+        tr(
+            """
+            A subgradient does not shrink near the minimum, so the step must. The code uses one draw
+            of the start; the tolerances allow for any other.
+            """
+        ),
         rubric={
-            "Code: the step decays as asked": 1,
-            "Code: the start, update and loop are right": 1,
+            tr("Code: the step decays as asked"): 1,
+            tr("Code: the start, update and loop are right"): 1,
         },
         code=f"""
             def descend(X, y, tau):
@@ -204,7 +233,7 @@ def _shares(given: Given, X: Floats, y: Floats, betas: Floats) -> Part:
     boxes = [
         Number(
             f"share_{name}",
-            rf"The share at $\tau = {show(tau)}$",
+            tr(r"The share at $\tau = {tau}$", tau=tau),
             share,
             # A fit that has fully converged gives τ, and another start moves a few rows.
             tolerance=round_up(abs(share - tau) + max(0.01, 3 / len(y))),
@@ -217,34 +246,41 @@ def _shares(given: Given, X: Floats, y: Floats, betas: Floats) -> Part:
         for name, tau, share in zip(["high", "low", "middle"], given.levels, shares, strict=True)
     ]
     # τ is a right answer and is printed in the question, so the shares are marked as working.
-    numbers, rubric = [], {"Code: prints the three shares, each from its own fit": 1}
+    numbers, rubric = [], {tr("Code: prints the three shares, each from its own fit"): 1}
     if given.edition == 1:
         numbers, rubric = boxes, {}
     slopes = [
         pinball_grad(X, beta, y, tau)[0] for beta, tau in zip(betas, given.levels, strict=True)
     ]
+    comment = tr("A column of levels runs the descents side by side, one in each row.")
     return Part(
-        rf"""
-        Run it for $\tau = {listed(given.levels)}$. For each, print the share of training rows with
-        $y_i \le \hat y_i$.
-        """,
-        rf"""
-        The intercept's part of the subgradient, $g_0$, is that share minus $\tau$. So the share is
-        $\tau$ at the minimum, to within a few rows, and close to it after the descent.
+        tr(
+            r"""
+            Run it for $\tau = {levels}$. For each, print the share of training rows with
+            $y_i \le \hat y_i$.
+            """,
+            levels=listed(given.levels),
+        ),
+        tr(
+            r"""
+            The intercept's part of the subgradient, $g_0$, is that share minus $\tau$. So the share
+            is $\tau$ at the minimum, to within a few rows, and close to it after the descent.
 
-        {table({"Level": given.levels, "Share": shares, "$g_0$": slopes})}
+            {table}
 
-        Where a gap is left, the descent has not finished: on unscaled columns the intercept moves
-        slowly. Anything from the share in the table to $\tau$ is right.
-        """,
+            Where a gap is left, the descent has not finished: on unscaled columns the intercept
+            moves slowly. Anything from the share in the table to $\tau$ is right.
+            """,
+            table=table({tr("Level"): given.levels, tr("Share"): shares, "$g_0$": slopes}),
+        ),
         numbers=numbers,
         rubric=rubric,
         code=f"""
-            # A column of levels runs the descents side by side, one in each row.
+            # {comment}
             betas = descend(X, y_train, np.c_[[{listed(given.levels)}]])
             share_high, share_low, share_middle = (np.mean(y_train <= X @ b) for b in betas)
             """,
-        starter="# Fit each level, and print its share.",
+        starter=tr("# Fit each level, and print its share."),
         lines=0,
     )
 
@@ -284,24 +320,33 @@ def _loss_and_prediction(given: Given, X: Floats, y: Floats, fits: Fits) -> Part
     losses, wrong_losses = _losses(X, y, tau, fits)
     wrong_predictions = {SWAPPED: x @ fits.swapped, SUMMED_STEPS: x @ fits.summed}
     return Part(
-        rf"""
-        For the fit at $\tau = {show(tau)}$, give the loss on the training set, and the prediction
-        for a new row whose features are $({listed(given.new_row)})$.
-        """,
-        rf"""
-        The descent ends at $\beta = ({listed(beta)})$, where the loss is ${show(losses[0])}$.
-        The new row with its leading one is $x = ({listed(x)})$, and
-        $x^\top \beta = {show(x @ beta)}$.
-        """,
+        tr(
+            r"""
+            For the fit at $\tau = {tau}$, give the loss on the training set, and the prediction for
+            a new row whose features are $({new_row})$.
+            """,
+            tau=tau,
+            new_row=listed(given.new_row),
+        ),
+        tr(
+            r"""
+            The descent ends at $\beta = ({beta})$, where the loss is ${loss}$. The new row with its
+            leading one is $x = ({x})$, and $x^\top \beta = {prediction}$.
+            """,
+            beta=listed(beta),
+            loss=losses[0],
+            x=listed(x),
+            prediction=x @ beta,
+        ),
         numbers=[
-            _marked("fitted_loss", "The training loss", losses, 0.001, wrong_losses),
-            _marked("prediction", "The prediction", fits.right @ x, 0.005, wrong_predictions),
+            _marked("fitted_loss", tr("The training loss"), losses, 0.001, wrong_losses),
+            _marked("prediction", tr("The prediction"), fits.right @ x, 0.005, wrong_predictions),
         ],
         code=f"""
             fitted_loss = loss(X, betas[0], y_train, tau={show(tau)})
             prediction = np.array([{listed(x)}]) @ betas[0]
             """,
-        starter="# Print the loss and the prediction.",
+        starter=tr("# Print the loss and the prediction."),
         lines=0,
     )
 
@@ -309,43 +354,49 @@ def _loss_and_prediction(given: Given, X: Floats, y: Floats, fits: Fits) -> Part
 def _test_loss(tau: float, rows: Split, fits: Fits) -> Part:
     losses, mistakes = _losses(with_ones(rows.X_test), rows.y_test, tau, fits)
     fitted = with_ones(rows.X_train) @ fits.right[0]
-    mistakes["That is the loss on the training set."] = pinball(rows.y_train, fitted, tau)
+    mistakes[tr("That is the loss on the training set.")] = pinball(rows.y_train, fitted, tau)
     return Part(
-        "Give the loss of that same fit on the test set.",
-        f"""
-        The coefficients stay as they are, and the test rows get their column of ones. The mean loss
-        over those {len(rows.y_test)} rows is ${show(losses[0])}$. The descent never saw them, so
-        this estimates the loss on new rows. By chance it can be below the training loss.
-        """,
-        numbers=[_marked("test_loss", "The test loss", losses, 0.002, mistakes)],
+        tr("Give the loss of that same fit on the test set."),
+        tr(
+            """
+            The coefficients stay as they are, and the test rows get their column of ones. The mean
+            loss over those {n} rows is ${loss}$. The descent never saw them, so this estimates the
+            loss on new rows. By chance it can be below the training loss.
+            """,
+            n=len(rows.y_test),
+            loss=losses[0],
+        ),
+        numbers=[_marked("test_loss", tr("The test loss"), losses, 0.002, mistakes)],
         code=f"""
             X_new = np.column_stack([np.ones(len(X_test)), X_test])
             test_loss = loss(X_new, betas[0], y_test, tau={show(tau)})
             """,
-        starter="# Print the loss on the test set.",
+        starter=tr("# Print the loss on the test set."),
         lines=0,
     )
 
 
 def _explanation() -> Part:
     return Part(
-        "Say in three lines what the algorithm computes.",
-        r"""
-        It estimates the conditional quantile $Q(\tau \mid x)$ as a linear function of $x$, by
-        minimising the mean pinball loss. That loss charges $\tau$ per unit for predicting too low
-        and $1 - \tau$ for predicting too high, so the fit settles with a share $\tau$ of the rows
-        at or below it. At $\tau = 0.5$ this is median regression.
-        """,
+        tr("Say in three lines what the algorithm computes."),
+        tr(
+            r"""
+            It estimates the conditional quantile $Q(\tau \mid x)$ as a linear function of $x$, by
+            minimising the mean pinball loss. That loss charges $\tau$ per unit for predicting too
+            low and $1 - \tau$ for predicting too high, so the fit settles with a share $\tau$ of
+            the rows at or below it. At $\tau = 0.5$ this is median regression.
+            """
+        ),
         rubric={
-            r"Explanation: a quantile of $y$ *given* $x$, not a mean or an overall quantile": 2,
-            r"Explanation: links the unequal costs to the share $\tau$ below the fit": 1,
+            tr("Explanation: a quantile of $y$ *given* $x$, not a mean or an overall quantile"): 2,
+            tr(r"Explanation: links the unequal costs to the share $\tau$ below the fit"): 1,
         },
         lines=4,
     )
 
 
 QUESTION = Question(
-    "Quantile regression by descent",
+    tr("Quantile regression by descent"),
     draw,
     solve,
     chapter=5,

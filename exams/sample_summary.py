@@ -6,7 +6,7 @@ import numpy as np
 from _feedback import INTERPOLATED
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, show, table, tr
 from qlib.textbook import statistics
 
 
@@ -32,27 +32,36 @@ def solve(given: Given) -> Problem:
     height, (q1, q3) = statistics.ecdf(y, t), statistics.quantile(y, [0.25, 0.75])
     squares, at_most = (y - mean) ** 2, [f"${np.sum(y <= value)}/{n}$" for value in values]
     moments = Part(
-        "Find the mean, and the variance $s^2$ with the divisor $n - 1$.",
-        rf"""
-        The values add up to ${show(y.sum())}$, so $\bar y = {show(y.sum())}/{n} = {show(mean)}$.
+        tr("Find the mean, and the variance $s^2$ with the divisor $n - 1$."),
+        tr(
+            r"""
+            The values add up to ${total}$, so $\bar y = {total}/{n} = {mean}$.
 
-        {table({"$y_i$": y, "Deviation": y - mean, "Squared": squares})}
+            {table}
 
-        So $s^2 = {show(squares.sum())}/{n - 1} = {show(variance)}$.
-        """,
+            So $s^2 = {squares}/{divisor} = {variance}$.
+            """,
+            total=y.sum(),
+            n=n,
+            mean=mean,
+            table=table({"$y_i$": y, tr("Deviation"): y - mean, tr("Squared"): squares}),
+            squares=squares.sum(),
+            divisor=n - 1,
+            variance=variance,
+        ),
         numbers=[
-            Number("mean", "The mean", mean),
+            Number("mean", tr("The mean"), mean),
             Number(
                 "variance",
-                "The variance",
+                tr("The variance"),
                 variance,
                 mistakes={
-                    "That divides by n, not by n − 1.": squares.mean(),
-                    "That is the standard deviation.": np.sqrt(variance),
+                    tr("That divides by n, not by n − 1."): squares.mean(),
+                    tr("That is the standard deviation."): np.sqrt(variance),
                 },
             ),
         ],
-        rubric={"Squares the deviations from the mean": 1},
+        rubric={tr("Squares the deviations from the mean"): 1},
         code=f"""
             import numpy as np
             from qlib.textbook import statistics
@@ -62,40 +71,55 @@ def solve(given: Given) -> Problem:
             """,
     )
     order = Part(
-        rf"""
-        Find the ECDF at ${show(t)}$, and the interquartile range. A quantile $Q(\tau)$ is the
-        smallest value at which the ECDF reaches $\tau$.
-        """,
-        rf"""
-        The ECDF counts the values at or below its argument.
+        tr(
+            r"""
+            Find the ECDF at ${t}$, and the interquartile range. A quantile $Q(\tau)$ is the
+            smallest value at which the ECDF reaches $\tau$.
+            """,
+            t=t,
+        ),
+        tr(
+            r"""
+            The ECDF counts the values at or below its argument.
 
-        {table({"Value": values, "ECDF": at_most})}
+            {table}
 
-        So $\hat F({show(t)}) = {show(height)}$. The ECDF first reaches $0.25$ at ${show(q1)}$ and
-        $0.75$ at ${show(q3)}$, so the interquartile range is ${show(q3 - q1)}$.
-        """,
+            So $\hat F({t}) = {height}$. The ECDF first reaches $0.25$ at ${q1}$ and $0.75$ at
+            ${q3}$, so the interquartile range is ${iqr}$.
+            """,
+            table=table({tr("Value"): values, tr("ECDF"): at_most}),
+            t=t,
+            height=height,
+            q1=q1,
+            q3=q3,
+            iqr=q3 - q1,
+        ),
         numbers=[
             Number(
                 "height",
                 rf"$\hat F({show(t)})$",
                 height,
-                mistakes={"The ECDF includes the values equal to its argument.": np.mean(y < t)},
+                mistakes={
+                    tr("The ECDF includes the values equal to its argument."): np.mean(y < t)
+                },
                 share=True,
             ),
             Number(
                 "iqr",
-                "The interquartile range",
+                tr("The interquartile range"),
                 q3 - q1,
                 mistakes={INTERPOLATED: np.ptp(np.quantile(y, [0.25, 0.75]))},
             ),
         ],
-        rubric={"Sorts the values, and reads both quartiles from the ECDF": 1},
+        rubric={tr("Sorts the values, and reads both quartiles from the ECDF"): 1},
         code=f"""
             q1, q3 = statistics.quantile(y, [0.25, 0.75])
             height, iqr = statistics.ecdf(y, {show(t)}), q3 - q1
             """,
     )
-    return Problem(f"A sample holds the values ${listed(y)}$. Work by hand.", [moments, order])
+    return Problem(
+        tr("A sample holds the values ${y}$. Work by hand.", y=listed(y)), [moments, order]
+    )
 
 
-QUESTION = Question("Summarising a sample", draw, solve, chapter=1, redraw_copies=True)
+QUESTION = Question(tr("Summarising a sample"), draw, solve, chapter=1, redraw_copies=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, require, show
+from qlib.exams import Number, Part, Problem, Question, require, show, tr
 from qlib.textbook.penalised import soft_threshold
 
 
@@ -31,54 +31,71 @@ def solve(given: Given) -> Problem:
     def fit(r: float) -> float:
         return soft_threshold(z, lam * r) / (1 + lam * (1 - r))
 
+    comment = tr("Two rows are enough for a standardised feature with this z.")
     shrink = Part(
-        rf"""
-        Derive the minimiser. For $\lambda = {show(lam)}$, evaluate it for the LASSO ($r = 1$), for
-        ridge ($r = 0$) and for $r = {show(r)}$.
-        """,
-        rf"""
-        Up to a constant the objective is $\frac12 (\beta - z)^2$ plus the penalty. At the minimum
-        $0 = \beta - z + \lambda (1 - r) \beta + \lambda r s$, where $s$ is the sign of $\beta$, or
-        any number in $[-1, 1]$ if $\beta = 0$. So
+        tr(
+            r"""
+            Derive the minimiser. For $\lambda = {lam}$, evaluate it for the LASSO ($r = 1$), for
+            ridge ($r = 0$) and for $r = {r}$.
+            """,
+            lam=lam,
+            r=r,
+        ),
+        tr(
+            r"""
+            Up to a constant the objective is $\frac12 (\beta - z)^2$ plus the penalty. At the
+            minimum $0 = \beta - z + \lambda (1 - r) \beta + \lambda r s$, where $s$ is the sign of
+            $\beta$, or any number in $[-1, 1]$ if $\beta = 0$. So
 
-        $$\hat\beta = \frac{{S(z, \lambda r)}}{{1 + \lambda (1 - r)}},$$
+            $$\hat\beta = \frac{{S(z, \lambda r)}}{{1 + \lambda (1 - r)}},$$
 
-        where the soft threshold $S(z, t)$ moves $z$ towards zero by $t$ and stops there. The LASSO
-        gives $S({show(z)}, {show(lam)}) = {show(fit(1))}$, ridge gives
-        ${show(z)}/{show(1 + lam)} = {show(fit(0))}$, and the mix gives
-        ${show(soft_threshold(z, lam * r))}/{show(1 + lam * (1 - r))} = {show(fit(r))}$.
-        """,
+            where the soft threshold $S(z, t)$ moves $z$ towards zero by $t$ and stops there. The
+            LASSO gives $S({z}, {lam}) = {lasso}$, ridge gives ${z}/{ridge_divisor} = {ridge}$, and
+            the mix gives ${thresholded}/{divisor} = {mixed}$.
+            """,
+            z=z,
+            lam=lam,
+            lasso=fit(1),
+            ridge_divisor=1 + lam,
+            ridge=fit(0),
+            thresholded=soft_threshold(z, lam * r),
+            divisor=1 + lam * (1 - r),
+            mixed=fit(r),
+        ),
         numbers=[
             Number(
                 "lasso",
-                "The LASSO",
+                tr("The LASSO"),
                 fit(1),
                 mistakes={
-                    "That is hard thresholding: what survives is shrunk too.": z,
-                    "That moves away from zero.": 2 * z - fit(1),
+                    tr("That is hard thresholding: what survives is shrunk too."): z,
+                    tr("That moves away from zero."): 2 * z - fit(1),
                 },
             ),
             Number(
                 "ridge",
                 "Ridge",
                 fit(0),
-                mistakes={"The ridge penalty has a half in front.": z / (1 + 2 * lam)},
+                mistakes={tr("The ridge penalty has a half in front."): z / (1 + 2 * lam)},
             ),
             Number(
                 "mixed",
                 f"$r = {show(r)}$",
                 fit(r),
                 mistakes={
-                    "The ridge part of the shrinkage is missing.": soft_threshold(z, lam * r)
+                    tr("The ridge part of the shrinkage is missing."): soft_threshold(z, lam * r)
                 },
             ),
         ],
-        rubric={"Reduces the loss to a square in one variable": 1, "Treats the corner at zero": 1},
+        rubric={
+            tr("Reduces the loss to a square in one variable"): 1,
+            tr("Treats the corner at zero"): 1,
+        },
         code=f"""
             import numpy as np
             from qlib.textbook.penalised import coordinate_descent
 
-            # Two rows are enough for a standardised feature with this z.
+            # {comment}
             X, y = np.array([[-1], [1]]), np.array([{show(-z)}, {show(z)}])
             lasso, ridge, mixed = (
                 coordinate_descent(X, y, lam={show(lam)}, r=r)[-1, 0] for r in (1, 0, {show(r)})
@@ -87,35 +104,48 @@ def solve(given: Given) -> Problem:
         lines=10,
     )
     vanish = Part(
-        rf"For $r = {show(r)}$, what is the least $\lambda$ that gives $\hat\beta = 0$? "
-        "Why is there none for ridge?",
-        rf"""
-        The threshold swallows $z$ once $\lambda r \ge \left|z\right|$, so from
-        $\lambda = {show(abs(z))}/{show(r)} = {show(abs(z) / r)}$ on. The ridge penalty has no
-        corner: its slope at zero is zero, so it only divides $z$.
-        """,
+        tr(
+            r"""
+            For $r = {r}$, what is the least $\lambda$ that gives $\hat\beta = 0$? Why is there none
+            for ridge?
+            """,
+            r=r,
+        ),
+        tr(
+            r"""
+            The threshold swallows $z$ once $\lambda r \ge \left|z\right|$, so from
+            $\lambda = {size}/{r} = {least}$ on. The ridge penalty has no corner: its slope at zero
+            is zero, so it only divides $z$.
+            """,
+            size=abs(z),
+            r=r,
+            least=abs(z) / r,
+        ),
         numbers=[
             Number(
                 "lam_max",
-                r"The least $\lambda$",
+                tr(r"The least $\lambda$"),
                 abs(z) / r,
-                mistakes={"That is the LASSO's value; only the share r thresholds.": abs(z)},
+                mistakes={tr("That is the LASSO's value; only the share r thresholds."): abs(z)},
             )
         ],
-        rubric={"Explains that exact zeros need the corner of the absolute value": 1},
+        rubric={tr("Explains that exact zeros need the corner of the absolute value"): 1},
         code=f"lam_max = {show(abs(z))} / {show(r)}",
         lines=3,
     )
-    text = rf"""
+    text = tr(
+        r"""
         One feature is standardised, so that $\frac1n \sum_i x_i^2 = 1$. The response is centred,
-        and $z = \frac1n \sum_i x_i y_i = {show(z)}$. The elastic net minimises
+        and $z = \frac1n \sum_i x_i y_i = {z}$. The elastic net minimises
 
-        $$\frac{{1}}{{2n}} \sum_i \left(y_i - \beta x_i\right)^2
-        + \lambda \left[ r \left|\beta\right| + \frac{{1 - r}}{{2}} \beta^2 \right].$$
+        $$\frac{{1}}{{2n}} \sum_i \left(y_i - \beta x_i\right)^2 + \lambda \left[ r
+        \left|\beta\right| + \frac{{1 - r}}{{2}} \beta^2 \right].$$
 
         Work by hand.
-        """
+        """,
+        z=z,
+    )
     return Problem(text, [shrink, vanish])
 
 
-QUESTION = Question("Shrinking one coefficient", draw, solve, chapter=3, redraw_copies=True)
+QUESTION = Question(tr("Shrinking one coefficient"), draw, solve, chapter=3, redraw_copies=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question
+from qlib.exams import Number, Part, Problem, Question, tr
 
 
 @dataclass
@@ -20,72 +20,97 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     K, d = given.knots, given.degree
     pieces, free, natural = (K + 1) * (d + 1), K + d + 1, K + 2
+    comment = tr("One column for each parameter.")
     count = Part(
-        f"""
-        A separate polynomial of degree ${d}$ is fitted on each interval. How many coefficients is
-        that in all? How many are free in a spline of degree ${d}$, the intercept included? Justify
-        the difference.
-        """,
-        rf"""
-        The knots make ${K + 1}$ intervals, each with ${d + 1}$ coefficients: ${pieces}$ in all. At
-        each knot a spline agrees in its value and its derivatives up to order ${d - 1}$, which is
-        ${d}$ constraints. That leaves ${pieces} - {d} \cdot {K} = {free}$, or $K + d + 1$.
-        """,
+        tr(
+            """
+            A separate polynomial of degree ${d}$ is fitted on each interval. How many coefficients
+            is that in all? How many are free in a spline of degree ${d}$, the intercept included?
+            Justify the difference.
+            """,
+            d=d,
+        ),
+        tr(
+            r"""
+            The knots make ${intervals}$ intervals, each with ${each}$ coefficients: ${pieces}$ in
+            all. At each knot a spline agrees in its value and its derivatives up to order
+            ${order}$, which is ${d}$ constraints. That leaves ${pieces} - {d} \cdot {K} = {free}$,
+            or $K + d + 1$.
+            """,
+            intervals=K + 1,
+            each=d + 1,
+            pieces=pieces,
+            order=d - 1,
+            d=d,
+            K=K,
+            free=free,
+        ),
         numbers=[
             Number(
                 "pieces",
-                "Separate polynomials",
+                tr("Separate polynomials"),
                 pieces,
                 tolerance=0,
-                mistakes={"K inner knots make K + 1 intervals.": (d + 1) * K},
+                mistakes={tr("K inner knots make K + 1 intervals."): (d + 1) * K},
             ),
             Number(
                 "free",
-                "The spline",
+                tr("The spline"),
                 free,
                 tolerance=0,
                 mistakes={
-                    "The intercept is missing.": free - 1,
-                    "(d + 1)(K − 1) is a common misprint of the count.": (d + 1) * (K - 1),
+                    tr("The intercept is missing."): free - 1,
+                    tr("(d + 1)(K − 1) is a common misprint of the count."): (d + 1) * (K - 1),
                 },
             ),
         ],
-        rubric={"Counts $d$ constraints at each knot, and names them": 2},
+        rubric={tr("Counts $d$ constraints at each knot, and names them"): 2},
         code=f"""
             import numpy as np
             from qlib.textbook.splines import natural_cubic, truncated_power
 
             x, knots = np.linspace(0, 1, 100), np.linspace(0, 1, {K} + 2)
             pieces = (len(knots) - 1) * ({d} + 1)
-            free = truncated_power(x, knots[1:-1], {d}).shape[1]  # One column for each parameter.
+            free = truncated_power(x, knots[1:-1], {d}).shape[1]  # {comment}
             """,
         lines=5,
     )
     ends = Part(
-        "How many are free in a natural *cubic* spline on the same knots? What is it for?",
-        f"""
-        A cubic spline has ${K} + 4$. A natural one goes on as a straight line, so its second
-        derivative is zero at each of the two boundary knots. That leaves ${natural}$: one per knot,
-        the boundary included. It tames the fit at the edges, where data lie on one side only.
-        """,
+        tr("How many are free in a natural *cubic* spline on the same knots? What is it for?"),
+        tr(
+            """
+            A cubic spline has ${K} + 4$. A natural one goes on as a straight line, so its second
+            derivative is zero at each of the two boundary knots. That leaves ${natural}$: one per
+            knot, the boundary included. It tames the fit at the edges, where data lie on one side
+            only.
+            """,
+            K=K,
+            natural=natural,
+        ),
         numbers=[
             Number(
                 "natural",
-                "The natural cubic spline",
+                tr("The natural cubic spline"),
                 natural,
                 tolerance=0,
                 mistakes={
-                    "One per knot includes the two boundary knots.": K,
-                    "That is the ordinary cubic spline.": K + 4,
+                    tr("One per knot includes the two boundary knots."): K,
+                    tr("That is the ordinary cubic spline."): K + 4,
                 },
             )
         ],
-        rubric={"States the boundary conditions, and that they cut the variance at the edges": 1},
+        rubric={
+            tr("States the boundary conditions, and that they cut the variance at the edges"): 1
+        },
         code="natural = natural_cubic(x, knots).shape[1]",
         lines=4,
     )
-    text = f"The range of a feature has a boundary knot at each end, and $K = {K}$ inner knots."
+    text = tr(
+        "The range of a feature has a boundary knot at each end, and $K = {K}$ inner knots.", K=K
+    )
     return Problem(text, [count, ends])
 
 
-QUESTION = Question("Counting a spline's parameters", draw, solve, chapter=4, redraw_copies=True)
+QUESTION = Question(
+    tr("Counting a spline's parameters"), draw, solve, chapter=4, redraw_copies=True
+)

@@ -6,7 +6,7 @@ from math import log
 
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, require, show, table
+from qlib.exams import Number, Part, Problem, Question, require, table, tr
 from qlib.textbook.subsets import bic, forward_selection, subset_rss
 
 FEATURES = (0, 1, 2, 3)
@@ -44,44 +44,58 @@ def solve(given: Given) -> Problem:
     )
     pairs = [model for model in rss if len(model) == 2]
     best, reached = min(pairs, key=rss.__getitem__), [pair for pair in pairs if first in pair]
-    lacks = "That pair lacks the feature chosen first."
+    lacks = tr("That pair lacks the feature chosen first.")
     fall, gap = rss[first] - rss[forward], rss[forward] - rss[best]
     if given.edition == 1:
-        ask = "Give the RSS of the pair that forward selection reaches, and of the best pair."
+        ask = tr("Give the RSS of the pair that forward selection reaches, and of the best pair.")
         boxes = [
             Number(
                 "forward",
-                "Forward selection",
+                tr("Forward selection"),
                 rss[forward],
                 tolerance=0,
                 mistakes={lacks: rss[best]},
             ),
-            Number("best", "The best pair", rss[best], tolerance=0),
+            Number("best", tr("The best pair"), rss[best], tolerance=0),
         ]
     else:
-        ask = "By how much does the second step of forward selection lower the RSS? "
-        ask += "How much lower still is the RSS of the best pair?"
+        ask = tr(
+            """
+            By how much does the second step of forward selection lower the RSS? How much lower
+            still is the RSS of the best pair?
+            """
+        )
         boxes = [
             Number(
                 "fall",
-                "The fall at the second step",
+                tr("The fall at the second step"),
                 fall,
                 tolerance=0,
                 mistakes={lacks: fall + gap},
             ),
-            Number("gap", "The further fall, to the best pair", gap, tolerance=0),
+            Number("gap", tr("The further fall, to the best pair"), gap, tolerance=0),
         ]
     search = Part(
-        f"{ask} Why do the two pairs differ?",
-        f"""
-        Forward selection starts with {first}, the best single feature, and so compares only
-        {", ".join(reached)}. It takes {forward}, with an RSS of ${rss[forward]}$: a fall of
-        ${fall}$. The best of all six pairs is {best}, with ${rss[best]}$, which is ${gap}$ lower.
-        Forward selection never takes a feature back, and the best pair need not hold the best
-        single feature.
-        """,
+        tr("{ask} Why do the two pairs differ?", ask=ask),
+        tr(
+            """
+            Forward selection starts with {first}, the best single feature, and so compares only
+            {reached}. It takes {forward}, with an RSS of ${forward_rss}$: a fall of ${fall}$. The
+            best of all six pairs is {best}, with ${best_rss}$, which is ${gap}$ lower. Forward
+            selection never takes a feature back, and the best pair need not hold the best single
+            feature.
+            """,
+            first=first,
+            reached=", ".join(reached),
+            forward=forward,
+            forward_rss=rss[forward],
+            fall=fall,
+            best=best,
+            best_rss=rss[best],
+            gap=gap,
+        ),
         numbers=boxes,
-        rubric={"Explains that the best models of two sizes need not be nested": 2},
+        rubric={tr("Explains that the best models of two sizes need not be nested"): 2},
         code=f"""
             rss = {rss}
             first = min("ABCD", key=rss.get)
@@ -94,27 +108,38 @@ def solve(given: Given) -> Problem:
     change = bic(rss[best], 2, n) - bic(rss[first], 1, n)
     fit_gain = change - log(n)
     size = Part(
-        r"""
-        For a model with $k$ features, BIC is $n \ln(\mathrm{RSS}/n) + (k + 1) \ln n$.
-        Find the BIC of the best pair less that of the best single feature. Which do you choose?
-        """,
-        rf"""
-        The difference is ${n} \ln({rss[best]}/{rss[first]}) + \ln {n} = {show(fit_gain)} +
-        {show(log(n))} = {show(change)}$. Lower is better, so choose
-        {best if change < 0 else first}. The RSS alone would always favour the larger model.
-        """,
+        tr(
+            r"""
+            For a model with $k$ features, BIC is $n \ln(\mathrm{{RSS}}/n) + (k + 1) \ln n$. Find
+            the BIC of the best pair less that of the best single feature. Which do you choose?
+            """
+        ),
+        tr(
+            r"""
+            The difference is ${n} \ln({best_rss}/{first_rss}) + \ln {n} = {fit_gain} + {price} =
+            {change}$. Lower is better, so choose {chosen}. The RSS alone would always favour the
+            larger model.
+            """,
+            n=n,
+            best_rss=rss[best],
+            first_rss=rss[first],
+            fit_gain=fit_gain,
+            price=log(n),
+            change=change,
+            chosen=best if change < 0 else first,
+        ),
         numbers=[
             Number(
                 "change",
-                "The difference in BIC",
+                tr("The difference in BIC"),
                 change,
                 mistakes={
-                    "The price of the second feature is missing.": fit_gain,
-                    "The logarithm is the natural one.": change / log(10),
+                    tr("The price of the second feature is missing."): fit_gain,
+                    tr("The logarithm is the natural one."): change / log(10),
                 },
             )
         ],
-        rubric={"Chooses the lower BIC": 1},
+        rubric={tr("Chooses the lower BIC"): 1},
         code=f"""
             from math import log
 
@@ -122,15 +147,19 @@ def solve(given: Given) -> Problem:
             """,
         lines=4,
     )
-    text = f"""
+    text = tr(
+        """
         Four features, A to D, were measured on $n = {n}$ rows. These are the residual sums of
         squares of all the models with one or two of them. Work by hand, with a calculator.
 
-        {table({"Model": list(rss), "RSS": list(rss.values())})}
-        """
+        {table}
+        """,
+        n=n,
+        table=table({tr("Model"): list(rss), "RSS": list(rss.values())}),
+    )
     return Problem(text, [search, size])
 
 
 QUESTION = Question(
-    "Forward selection and the best subset", draw, solve, chapter=7, redraw_copies=True
+    tr("Forward selection and the best subset"), draw, solve, chapter=7, redraw_copies=True
 )

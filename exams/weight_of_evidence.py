@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from qlib.exams import Number, Part, Problem, Question, listed, require, show, table
+from qlib.exams import Number, Part, Problem, Question, listed, require, table, tr
 from qlib.textbook.scorecards import weight_of_evidence
 
-BINS = ["Owns", "Rents", "Other"]
+BINS = [tr("Owns"), tr("Rents"), tr("Other")]
 
 
 @dataclass
@@ -29,35 +29,67 @@ def solve(given: Given) -> Problem:
     woe = weight_of_evidence(goods, bads)
     require(abs(woe[1]) > 0.2, "the weight is too near zero to survive rounding")
     information = (b - g) @ woe
-    shares = {"Share of the bads": b, "Share of the goods": g, "Weight of evidence": woe}
+    shares = {
+        tr("Share of the bads"): b,
+        tr("Share of the goods"): g,
+        tr("Weight of evidence"): woe,
+    }
+    if woe[1] > 0:
+        meaning = tr(
+            """
+            This is their log-odds of default less the portfolio's, so they are riskier than the
+            average applicant.
+            """
+        )
+    else:
+        meaning = tr(
+            """
+            This is their log-odds of default less the portfolio's, so they are safer than the
+            average applicant.
+            """
+        )
     weigh = Part(
-        """
-        A bin's weight of evidence is the natural logarithm of its share of the bads over its share
-        of the goods. Find the three weights, without smoothing. Give that of those who rent, and
-        say what its sign means.
-        """,
-        rf"""
-        There are ${show(bads.sum())}$ bads and ${show(goods.sum())}$ goods.
+        tr(
+            """
+            A bin's weight of evidence is the natural logarithm of its share of the bads over its
+            share of the goods. Find the three weights, without smoothing. Give that of those who
+            rent, and say what its sign means.
+            """
+        ),
+        tr(
+            r"""
+            There are ${bads}$ bads and ${goods}$ goods.
 
-        {table({"Home": BINS, **shares})}
+            {table}
 
-        For those who rent, $\ln({show(b[1])}/{show(g[1])}) = {show(woe[1])}$. This is their
-        log-odds of default less the portfolio's, so they are {"riskier" if woe[1] > 0 else "safer"}
-        than the average applicant.
-        """,
+            For those who rent, $\ln({bad_share}/{good_share}) = {woe}$. {meaning}
+            """,
+            bads=bads.sum(),
+            goods=goods.sum(),
+            table=table({tr("Home"): BINS, **shares}),
+            bad_share=b[1],
+            good_share=g[1],
+            woe=woe[1],
+            meaning=meaning,
+        ),
         numbers=[
             Number(
                 "renting",
-                "The weight of evidence",
+                tr("The weight of evidence"),
                 woe[1],
                 mistakes={
-                    "Goods and bads are swapped: higher means riskier.": -woe[1],
-                    "That is the bin's log-odds; the weight uses shares.": np.log(bads / goods)[1],
-                    "The logarithm is the natural one.": woe[1] / np.log(10),
+                    tr("Goods and bads are swapped: higher means riskier."): -woe[1],
+                    tr("That is the bin's log-odds; the weight uses shares."): np.log(bads / goods)[
+                        1
+                    ],
+                    tr("The logarithm is the natural one."): woe[1] / np.log(10),
                 },
             )
         ],
-        rubric={"Finds the shares within each class": 1, "Reads the sign against the portfolio": 1},
+        rubric={
+            tr("Finds the shares within each class"): 1,
+            tr("Reads the sign against the portfolio"): 1,
+        },
         code=f"""
             import numpy as np
 
@@ -69,23 +101,30 @@ def solve(given: Given) -> Problem:
         lines=7,
     )
     value = Part(
-        """
-        The information value adds up, over the bins, the share of the bads less the share of the
-        goods, times the weight. Find it. Why must the weights come from training rows alone?
-        """,
-        f"""
-        It is ${listed((b - g) * woe, " + ")} = {show(information)}$. The weights are computed from
-        the response, so weights that had seen the validation rows would carry their outcomes into
-        the feature, and flatter the model.
-        """,
-        numbers=[Number("information", "The information value", information)],
-        rubric={"Explains that the weights use the response, and so can leak it": 1},
+        tr(
+            """
+            The information value adds up, over the bins, the share of the bads less the share of
+            the goods, times the weight. Find it. Why must the weights come from training rows
+            alone?
+            """
+        ),
+        tr(
+            """
+            It is ${terms} = {information}$. The weights are computed from the response, so weights
+            that had seen the validation rows would carry their outcomes into the feature, and
+            flatter the model.
+            """,
+            terms=listed((b - g) * woe, " + "),
+            information=information,
+        ),
+        numbers=[Number("information", tr("The information value"), information)],
+        rubric={tr("Explains that the weights use the response, and so can leak it"): 1},
         code="information = (b - g) @ woe",
         lines=5,
     )
-    rows = table({"Home": BINS, "Goods": goods, "Bads": bads})
-    text = f"Training loans are counted by the applicant's home. Work with a calculator.\n\n{rows}"
-    return Problem(text, [weigh, value])
+    rows = table({tr("Home"): BINS, tr("Goods"): goods, tr("Bads"): bads})
+    text = tr("Training loans are counted by the applicant's home. Work with a calculator.")
+    return Problem(f"{text}\n\n{rows}", [weigh, value])
 
 
-QUESTION = Question("Weight of evidence", draw, solve, chapter=8, redraw_copies=True)
+QUESTION = Question(tr("Weight of evidence"), draw, solve, chapter=8, redraw_copies=True)
