@@ -12,7 +12,7 @@ from qlib.exams.writing import counted
 # A digit in a name, such as x1 or \beta_0, is no number.
 NUMERAL = re.compile(
     r"(?P<minus>[-−]\s*)?(?<![\w.])"
-    r"(?P<digits>\d{1,3}(?:,\d{3})+(?![\d.])|\d+(?:\.\d+)?)(?P<power>[eE][-+]\d+)?"
+    r"(?P<digits>[1-9]\d{0,2}(?:(?:,|\{,\})\d{3})+(?![\d.])|\d+(?:\.\d+)?)(?P<power>[eE][-+]\d+)?"
     r"(?P<percent>\s*\\?%)?"
 )
 MOST_DIGITS_OVER_FEWEST = 1.5
@@ -69,7 +69,7 @@ def _numerals(text: str) -> list[str]:
 def _readings(text: str) -> Iterator[float]:
     """A number may be copied with or without its minus sign and its percent sign."""
     for match in NUMERAL.finditer(text):
-        value = float(match["digits"].replace(",", "") + (match["power"] or ""))
+        value = float(re.sub("[{,}]", "", match["digits"]) + (match["power"] or ""))
         yield value
         if match["minus"]:
             yield -value

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from copy import copy
 from html import escape
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from qlib.exams.images import Image, painted, picture
+from qlib.exams.images import Image, painted
+from qlib.exams.language import localise
+from qlib.exams.pictures import SUFFIXES, fitted
 from qlib.exams.writing import one_line
 
 if TYPE_CHECKING:
@@ -67,6 +69,12 @@ class Figure:
         self._image = self._image or self._make()
         return self._image
 
+    def localised(self) -> "Figure":
+        """A copy whose description has the current language's decimal mark."""
+        figure = copy(self)
+        figure.alt = localise(self.alt)
+        return figure
+
     def html(self, address: str) -> str:
         """The element that shows the image at that address, at its size on paper."""
         width = round(SCREEN_PIXELS_PER_INCH * self.image().width)
@@ -80,10 +88,19 @@ class Figure:
 class _Picture(Figure):
     def __init__(self, file: str, alt: str, width: float) -> None:
         super().__init__(lambda _: None, alt, size=(width, TALLEST))
-        self.file = PurePosixPath(file).as_posix()
+        if not file.lower().endswith(SUFFIXES):
+            raise ValueError(f"The name of the picture {file} must end in {', '.join(SUFFIXES)}.")
+        self.file = file
 
     def _make(self) -> Image:
         if self.source is None:
             raise ValueError(f"The picture {self.file} belongs to no question.")
+        if picture := self.source.pictures.get(self.file):
+            return fitted(picture, self.size)
         path = self.source.script.path.parent / self.file
-        return picture(path.read_bytes(), self.file, self.size)
+        if path.is_file():
+            raise ValueError(
+                f'The question {self.source.name} must have "{self.file}" as one piece of text in '
+                f"its code, so that the picture is stored with the exam."
+            )
+        raise ValueError(f"The question {self.source.name} shows {path}, which is missing.")

@@ -3,8 +3,9 @@
 import base64
 import io
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, NamedTuple
+
+from qlib.exams.language import decimal_mark, localise
 
 DOTS_PER_INCH = 200
 GREYS = ["0", "0.45", "0.2", "0.6"]
@@ -59,20 +60,29 @@ def painted(draw: Callable[[Any], object], size: tuple[float, float]) -> Image:
         draw(figure)
         if not figure.axes:
             raise ValueError("The figure is empty. Paint on the one that draw is given.")
+        if decimal_mark() != ".":
+            _localise(figure)
         canvas.draw()
     pixels = PIL.Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    return _encoded(pixels.convert("L"), "png", size[0])
+    return encoded(pixels.convert("L"), "png", size[0])
 
 
-@lru_cache(maxsize=16)
-def picture(content: bytes, name: str, size: tuple[float, float]) -> Image:
-    import PIL.Image
+def _localise(figure: Any) -> None:
+    """Ticks get their labels only as they are drawn, so their formatters are wrapped."""
+    from matplotlib.axis import Axis
+    from matplotlib.text import Text
 
-    pixels = PIL.Image.open(io.BytesIO(content))
-    return _encoded(pixels.convert("RGB"), "png", size[0])
+    def localised(format_ticks: Callable[[Any], list[str]]) -> Callable[[Any], list[str]]:
+        return lambda values: [localise(str(label)) for label in format_ticks(values)]
+
+    for text in figure.findobj(Text):
+        text.set_text(localise(text.get_text()))
+    for axis in figure.findobj(Axis):
+        for formatter in (axis.get_major_formatter(), axis.get_minor_formatter()):
+            formatter.format_ticks = localised(formatter.format_ticks)
 
 
-def _encoded(pixels: Any, kind: str, width: float) -> Image:
+def encoded(pixels: Any, kind: str, width: float) -> Image:
     """The resolution is recorded, since Word takes the size from it."""
     file = io.BytesIO()
     pixels.save(file, kind, dpi=(pixels.width / width,) * 2, quality=88)

@@ -1,5 +1,6 @@
 """One student's paper: its problems, numbered and given their points. Every format reads this."""
 
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from itertools import count
@@ -7,19 +8,15 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from qlib.exams.answers import Choice, Number
+from qlib.exams.answers import Choice, Number, Option
 from qlib.exams.drawing import Variant, data_file
-from qlib.exams.question import Part
+from qlib.exams.language import in_points, localise, tr
+from qlib.exams.question import Part, Problem
 from qlib.exams.records import Box, PaperRecord, QuestionRecord
 from qlib.exams.roster import Student
 from qlib.exams.schema import Heading
 from qlib.exams.spec import Entry
-from qlib.exams.writing import counted, literal
-
-HOW_TO_ANSWER = (
-    "Write each numeric answer in its box, exactly or to at least four significant figures. "
-    "Show your working: it earns points of its own."
-)
+from qlib.exams.writing import led_by, literal
 
 
 class Task(NamedTuple):
@@ -34,7 +31,7 @@ class Task(NamedTuple):
     @property
     def titled(self) -> str:
         """What is asked, as Markdown, after its letter and points."""
-        return f"**({self.letter})** *{counted(self.points, 'point')}.* {self.part.ask}"
+        return led_by(f"**({self.letter})** *{in_points(self.points)}.*", self.part.ask)
 
 
 class Section(NamedTuple):
@@ -50,10 +47,14 @@ class Section(NamedTuple):
         return sum(task.points for task in self.tasks)
 
     @property
+    def heading(self) -> str:
+        return tr("Question {number}. {title}", number=self.number, title=self.title)
+
+    @property
     def opening(self) -> str:
         """Its heading and its text, as Markdown."""
-        title = f"Question {self.number}. {literal(self.title)}"
-        return f"## {title} ({counted(self.points, 'point')})\n\n{self.variant.problem.text}"
+        title = tr("Question {number}. {title}", number=self.number, title=literal(self.title))
+        return f"## {title} ({in_points(self.points)})\n\n{self.variant.problem.text}"
 
     @property
     def boxes(self) -> list[Box]:
@@ -84,7 +85,23 @@ class Paper(NamedTuple):
 
     @property
     def instructions(self) -> list[str]:
-        return [*filter(None, self.heading.instructions.split("\n")), HOW_TO_ANSWER]
+        return [*filter(None, self.heading.instructions.split("\n")), self._how_to_answer()]
+
+    def _how_to_answer(self) -> str:
+        if self.heading.kind == "homework":
+            return tr(
+                "Answer in your notebook, and hand in that file. Give each number exactly or to "
+                "at least four significant figures. Show your working: it earns points of its own."
+            )
+        sentences = [
+            tr(
+                "Write each numeric answer in its box, exactly or to at least four significant "
+                "figures. Show your working: it earns points of its own."
+            )
+        ]
+        if any(box.options for section in self.sections for box in section.boxes):
+            sentences.append(tr("Where there are options, one is right: write its letter."))
+        return " ".join(sentences)
 
     def write_data(self, folder: Path) -> None:
         for section in self.sections:
@@ -100,26 +117,45 @@ def listed_options(box: Box) -> list[str]:
     return [f"**{option.letter}.** {option.text}" for option in box.options]
 
 
-def _box(name: str, answer: Number | Choice, unit: float) -> Box:
-    box = partial(Box, id=name, label=answer.label, points=unit * answer.weight)
-    if isinstance(answer, Choice):
-        return box(
-            answer=answer.letter, tolerance=0, share=False, mistakes={}, options=answer.options
+def lay_out(number: int, entry: Entry, variant: Variant) -> Section:
+    """From here on, all text has the decimal mark of the current language."""
+    problem = _localised(variant.problem)
+    unit = entry.points / sum(part.weight for part in problem.parts) if entry.points else 1
+    box_numbers, tasks = count(1), []
+    for letter, part in zip(ascii_lowercase, problem.parts, strict=False):
+        boxes = [_box(f"Q{number}.{next(box_numbers)}", answer, unit) for answer in part.numbers]
+        rubric = {localise(criterion): unit * weight for criterion, weight in part.rubric.items()}
+        tasks.append(Task(letter, part, unit * part.weight, boxes, rubric))
+    title = localise(entry.source.question.title)
+    return Section(number, title, variant._replace(problem=problem), tasks)
+
+
+def _localised(problem: Problem) -> Problem:
+    parts = [
+        replace(
+            part,
+            ask=localise(part.ask),
+            solution=localise(part.solution),
+            figures=[figure.localised() for figure in part.figures],
+            solution_figures=[figure.localised() for figure in part.solution_figures],
         )
+        for part in problem.parts
+    ]
+    figures = [figure.localised() for figure in problem.figures]
+    return replace(problem, text=localise(problem.text), parts=parts, figures=figures)
+
+
+def _box(name: str, answer: Number | Choice, unit: float) -> Box:
+    box = partial(Box, id=name, label=localise(answer.label), points=unit * answer.weight)
+    if isinstance(answer, Choice):
+        options = [
+            Option(letter, localise(text), mistake and localise(mistake))
+            for letter, text, mistake in answer.options
+        ]
+        return box(answer=answer.letter, tolerance=0, share=False, mistakes={}, options=options)
     return box(
         answer=answer.value,
         tolerance=answer.tolerance,
         share=answer.share,
-        mistakes=answer.mistakes,
+        mistakes={localise(feedback): wrong for feedback, wrong in answer.mistakes.items()},
     )
-
-
-def lay_out(number: int, entry: Entry, variant: Variant) -> Section:
-    parts = variant.problem.parts
-    unit = entry.points / sum(part.weight for part in parts) if entry.points else 1
-    box_numbers, tasks = count(1), []
-    for letter, part in zip(ascii_lowercase, parts, strict=False):
-        boxes = [_box(f"Q{number}.{next(box_numbers)}", answer, unit) for answer in part.numbers]
-        rubric = {criterion: unit * weight for criterion, weight in part.rubric.items()}
-        tasks.append(Task(letter, part, unit * part.weight, boxes, rubric))
-    return Section(number, entry.source.question.title, variant, tasks)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from qlib.exams.answers import Choice, Number
 from qlib.exams.figures import Figure
+from qlib.exams.language import trn
 from qlib.exams.writing import code_span, markdown, unindent
 
 
@@ -178,9 +179,13 @@ class Sample:
     @property
     def described(self) -> str:
         """A sentence for the sheet."""
-        return (
-            f"The file `{self.file}` has {len(self.frame)} rows, with the features "
-            f"{', '.join(map(code_span, self.X))} and the response {code_span(self.y.name)}."
+        return trn(
+            "The file {file} has {n} row, with the features {features} and the response {y}.",
+            "The file {file} has {n} rows, with the features {features} and the response {y}.",
+            len(self.frame),
+            file=code_span(self.file),
+            features=", ".join(map(code_span, self.X)),
+            y=code_span(self.y.name),
         )
 
 

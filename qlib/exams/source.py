@@ -1,4 +1,4 @@
-"""A question's code: its file, the helper files that it imports, and their catalogues."""
+"""A question's code: its file, the helpers that it imports, their catalogues and pictures."""
 
 import ast
 import builtins
@@ -20,6 +20,7 @@ from qlib.exams.language.current import OWN_LANGUAGE
 from qlib.exams.language.finding import FOLDER, catalogue_path
 from qlib.exams.language.locales import lineage
 from qlib.exams.language.sentences import Sentence, sentences_in
+from qlib.exams.pictures import Picture, pictures_of
 from qlib.exams.question import Question, UnfitDrawError
 
 
@@ -32,13 +33,14 @@ class Script(NamedTuple):
     path: Path
     code: bytes
     catalogues: tuple[tuple[str, Catalogue], ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
     @classmethod
     def read(cls, path: Path) -> "Script":
         found = sorted(path.parent.glob(f"{FOLDER}/*/{glob.escape(path.stem)}.po"))
-        return cls(
-            path, path.read_bytes(), tuple((p.parent.name, Catalogue.read(p)) for p in found)
-        )
+        catalogues = tuple((p.parent.name, Catalogue.read(p)) for p in found)
+        code = path.read_bytes()
+        return cls(path, code, catalogues, pictures_of(path, code))
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:
@@ -90,8 +92,14 @@ class Source:
         return question
 
     @property
+    def pictures(self) -> dict[str, Picture]:
+        return {picture.name: picture for script in self.scripts for picture in script.pictures}
+
+    @property
     def code(self) -> list[bytes]:
-        return [script.code for script in self.scripts]
+        """All that a correction may change, but for the translations."""
+        pictures = [picture.content for _, picture in sorted(self.pictures.items())]
+        return [script.code for script in self.scripts] + pictures
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from qlib.exams import records
@@ -9,6 +10,7 @@ from qlib.exams.bank import Bank
 from qlib.exams.language import Language
 from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path, library_language
 from qlib.exams.language.updating import merged, save
+from qlib.exams.pictures import pictures_of, stored_path
 from qlib.exams.records import EntryRecord
 from qlib.exams.schema import QuestionSpec, Spec, default_title
 from qlib.exams.source import Script, Source, helpers_of
@@ -23,6 +25,8 @@ def store(source: Source, exam: Path, number: int) -> None:
         _write(path, script.code)
         for code, catalogue in script.catalogues:
             _write(catalogue_path(path.parent, code, path.stem), catalogue.content)
+        for picture in script.pictures:
+            _write(stored_path(path, picture.name), picture.content)
 
 
 def store_language(language: Language, exam: Path) -> None:
@@ -83,7 +87,8 @@ class StoredExam:
             return bank.source(choice)
 
         def today() -> Source:
-            return bank.outside(_read(choice)) if isinstance(choice, Path) else bank.source(choice)
+            found = bank.outside(_read(choice)) if isinstance(choice, Path) else bank.source(choice)
+            return _with_lost_pictures(found, _copy(self.folder, number))
 
         if self._wants_today(choice, number, bank):
             source = today()
@@ -111,6 +116,18 @@ class StoredExam:
         else:
             helpers = tuple(Script.read(script.path.with_suffix("") / n) for n in record.helpers)
         return Source(record.name, script, helpers, record.file)
+
+
+def _with_lost_pictures(source: Source, copy: Path) -> Source:
+    """A corrected question still shows the stored picture, if today's file has gone."""
+
+    def completed(script: Script, stored: Path) -> Script:
+        kept = pictures_of(stored, script.code)
+        pictures = {picture.name: picture for picture in (*kept, *script.pictures)}
+        return script._replace(pictures=tuple(pictures.values()))
+
+    helpers = tuple(completed(h, copy.with_suffix("") / h.path.name) for h in source.helpers)
+    return replace(source, script=completed(source.script, copy), helpers=helpers)
 
 
 def _has_copy_of(record: EntryRecord, choice: str | Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from qlib.exams import drawing, fairness, guessing
 from qlib.exams.drawing import Variant
+from qlib.exams.language import speaking
 from qlib.exams.paper import Paper, lay_out
 from qlib.exams.question import Problem
 from qlib.exams.render import notebook
@@ -33,7 +34,8 @@ def stress(entry: Entry, seeds: int) -> list[str]:
             variant = drawing.draw(entry, 1, drawing.generator("stress", seed))
             problems.append(variant.problem)
             found = dict([*_ambiguities(entry, variant), *_copies(variant.problem)])
-            _render(entry, variant, seed)
+            with speaking(entry.source.language):
+                _render(entry, variant, seed)
         except ValueError as error:
             found = {"fails": str(error)}
         for kind, example in found.items():
@@ -104,28 +106,12 @@ def _render(entry: Entry, variant: Variant, seed: int) -> None:
     paper = Paper(Heading(), Student("stress"), [lay_out(1, entry, variant)])
     if seed < SEEDS_TYPESET:
         pdfs(paper, ["solution"])
-    for figure in variant.problem.all_figures if seed < SEEDS_PAINTED else []:
+    for figure in paper.sections[0].variant.problem.all_figures if seed < SEEDS_PAINTED else []:
         figure.image()
     if variant.data is None or seed < SEEDS_RUN_ON_DATA:
         with TemporaryDirectory() as folder:
             paper.write_data(Path(folder))
-            notebook.solved_cells(_numbers_only(paper), Path(folder))
-
-
-def _numbers_only(paper: Paper) -> Paper:
-    (section,) = paper.sections
-    tasks = [
-        task._replace(
-            part=replace(
-                task.part,
-                numbers=[n for n in task.part.numbers if hasattr(n, "value")],
-                rubric={"": 1},
-            ),
-            boxes=[box for box in task.boxes if not box.options],
-        )
-        for task in section.tasks
-    ]
-    return paper._replace(sections=[section._replace(tasks=tasks)])
+            notebook.solved_cells(paper, Path(folder))
 
 
 def _outline(problem: Problem) -> str:

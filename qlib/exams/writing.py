@@ -150,6 +150,11 @@ def markdown(text: str) -> str:
     return re.sub("\0", lambda _: next(blocks), prose)
 
 
+def led_by(lead: str, text: str) -> str:
+    """Put a few words before Markdown. A table or a block must begin on a line of its own."""
+    return lead + ("\n\n" if text.startswith(("```", "|")) else " ") + text
+
+
 def one_line(text: str) -> str:
     """Text without line breaks, or the control characters that XML and PDF cannot hold."""
     text = re.sub("[\u200b\ufeff\ufffe\uffff]", "", unicodedata.normalize("NFC", text))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qlib.exams.records import Box
-from qlib.exams.render import moodle
+from qlib.exams.render import cloze
 from tests.exams.helpers import FORMAT_1, MANUAL, from_manual, qlib, rows
 
 
@@ -113,7 +113,7 @@ def test_any_feedback_survives_inside_a_blank(pieces):
     feedback = "".join(pieces)
     mistakes = {"first": -4, "second": 9}
     box = Box(id="Q1.1", label="", points=1, answer=2, tolerance=0, share=False, mistakes=mistakes)
-    blank = moodle._blank(box, 3, dict.fromkeys(mistakes, feedback))
+    blank = cloze.blank(box, 3, dict.fromkeys(mistakes, feedback))
     ((weight, alternatives),) = blanks(f"{blank} and a later }}")
     assert weight == 3
     assert [found[3].strip() for found in alternatives] == ["", feedback, feedback]

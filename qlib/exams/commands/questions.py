@@ -2,9 +2,13 @@
 
 import argparse
 import sys
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from qlib.exams.commands.shared import require_extra
+
+if TYPE_CHECKING:
+    from qlib.exams.spec import Entry
 
 
 def add_command(commands: Any) -> None:
@@ -14,6 +18,9 @@ def add_command(commands: Any) -> None:
     )
     questions.add_argument("--stress", action="store_true", help="look for faults on many seeds")
     questions.add_argument("--seeds", type=int, default=100, metavar="N", help="default: 100")
+    questions.add_argument(
+        "--preview", type=Path, metavar="DIR", help="write each one's sheet and solution as images"
+    )
     questions.add_argument("--language", metavar="CODE", help="list or test them in it, such as it")
     questions.add_argument(
         "--translate", metavar="CODE", help="make or update their catalogues for a language"
@@ -44,6 +51,8 @@ def _questions(arguments: argparse.Namespace) -> int:
             failed = True
     if not arguments.which:
         entries.sort(key=lambda entry: entry.source.question.chapter or 0)
+    if arguments.preview and entries:
+        _preview(entries, arguments.preview)
     for entry in entries:
         name, question = entry.source.name, entry.source.question
         if arguments.stress:
@@ -56,6 +65,16 @@ def _questions(arguments: argparse.Namespace) -> int:
             chapter = f"chapter {question.chapter}" if question.chapter else ""
             print(f"{name:23} {chapter:11}{'data' if question.data else 'hand':6}{question.title}")
     return int(failed)
+
+
+def _preview(entries: list["Entry"], out: Path) -> None:
+    from qlib.exams.folder import publish
+    from qlib.exams.preview import preview
+
+    with publish(out, "preview") as draft:
+        for entry in entries:
+            preview(entry, draft)
+    print(f"The sheet and the solution of each question are in {out}.")
 
 
 def _translate(names: list[str], language: str) -> int:

@@ -3,10 +3,31 @@
 local hex = {}
 for byte = 0, 255 do hex[string.char(byte)] = ("%02x"):format(byte) end
 
+-- Printed output shrinks to fit a Word page, since wrapped lines would break its columns.
+local LETTERS_IN_ONE_POINT_TYPE = 700
+local function fitted(block)
+  if not block.classes:includes("text") then return nil end
+  local lines, widest = {}, 1
+  for line in (block.text .. "\n"):gmatch("(.-)\n") do
+    widest = math.max(widest, utf8.len(line))
+    local escaped = line:gsub("[&<>]", { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;" })
+    table.insert(lines, '<w:t xml:space="preserve">' .. escaped:gsub("%c", " ") .. "</w:t>")
+  end
+  local half_points = math.min(20, 2 * LETTERS_IN_ONE_POINT_TYPE // widest)
+  return pandoc.RawBlock("openxml", ([[<w:p><w:pPr><w:pStyle w:val="SourceCode"/><w:keepLines/>
+    </w:pPr><w:r><w:rPr><w:rStyle w:val="VerbatimChar"/><w:sz w:val="%d"/></w:rPr>%s</w:r></w:p>]])
+    :format(half_points, table.concat(lines, "<w:br/>")))
+end
+
 local function convert(job)
   local options = { wrap_text = "none", html_math_method = "mathjax" }
   local messages, result = pandoc.log.silence(function()
-    return pandoc.write(pandoc.read(job.text, job.from), job.to, options)
+    local document = pandoc.read(job.text, job.from)
+    if job.to == "docx" then
+      if job.text:find("```text", 1, true) then document = document:walk({ CodeBlock = fitted }) end
+      document.meta.lang = job.language
+    end
+    return pandoc.write(document, job.to, options)
   end)
   for _, message in ipairs(messages) do
     local fields = pandoc.json.decode(pandoc.json.encode(message))

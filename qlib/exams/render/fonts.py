@@ -28,7 +28,7 @@ class Typesetter(NamedTuple):
 
 def typesetter_for(text: str, paper_id: str) -> Typesetter:
     """The machine's fonts differ from another's, so they are used only if `text` needs them."""
-    uncommon = {c for c in text if c >= FIRST_UNCOMMON_CHARACTER and c.isprintable()}
+    uncommon = {c for c in set(text) if c >= FIRST_UNCOMMON_CHARACTER and c.isprintable()}
     missing = sorted(character for character in uncommon if not _can_show(character, False))
     if lost := [character for character in missing if not _can_show(character, True)]:
         is_cjk = east_asian_width(lost[0]) == "W" and lost[0].isalpha()

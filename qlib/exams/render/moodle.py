@@ -1,49 +1,38 @@
-"""Moodle XML: a numerical question where there is one box, and a cloze question otherwise.
+"""Moodle XML: a numerical or multichoice question where there is one box, and otherwise cloze.
 
-The syntax follows Moodle's importer, in question/format/xml/format.php and
-question/type/multianswer/questiontype.php.
+The elements follow Moodle's importer, in question/format/xml/format.php.
 """
 
 import base64
-import math
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from fractions import Fraction
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from qlib.exams.drawing import data_file
-from qlib.exams.marking import candidates
+from qlib.exams.figures import Figure
+from qlib.exams.language import tr
 from qlib.exams.paper import Paper, Section
 from qlib.exams.records import Box, QuestionRecord
-from qlib.exams.render import pandoc
-from qlib.exams.writing import show
+from qlib.exams.render import cloze, pandoc
+from qlib.exams.writing import led_by, show
 
 OPENING, CLOSING = b'<?xml version="1.0" encoding="UTF-8"?>\n<quiz>\n', b"</quiz>\n"
-HAND_IN = "<p><em>Hand in your working for this part separately.</em></p>"
-# Moodle reads no fraction, and a decimal comma only if the student's language has one.
-HOW_TO_TYPE = (
-    "<p><em>Type each answer as one decimal number, exactly or to at least four significant "
-    "figures. Type no fraction, percent sign, unit or thousands separator. Use the decimal mark of "
-    "the language that Moodle is shown in: 0.1234 in English; 0,1234 in Italian, Polish or "
-    "German.</em></p>"
-)
-HOW_TO_WRITE = "<p><em>Type your answer and your working in the box below.</em></p>"
-OWN_NUMBERS = "<p><em>Use the numbers on this page. A printed paper may have others.</em></p>"
 # Moodle's themes give a bare table no padding and no lines.
 TABLE = '<table class="table table-sm table-bordered w-auto"'
+ATTACHED = "@@PLUGINFILE@@/"
+ONE_OPTION_IN_THE_PAPERS_ORDER = {
+    "single": "true",
+    "shuffleanswers": "false",
+    "answernumbering": "ABCD",
+}
 
-
-class Alternative(NamedTuple):
-    percent: int
-    value: str
-    tolerance: str
-    feedback: str
+# The files that belong to one text, by name.
+Files = dict[str, bytes]
 
 
 def maximum_mark(question: QuestionRecord) -> float:
@@ -68,8 +57,8 @@ def write(papers: Iterable[list[str]], count: int, path: Path) -> None:
 def _category(exam_title: str, section: Section) -> str:
     """The element that files the questions after it. A slash in a name is written twice."""
     # Moodle gives a random question one mark, so the right one is shown where it must be typed.
-    mark = show(maximum_mark(section.record()))
-    names = [exam_title, f"Q{section.number} {section.title} (maximum mark {mark})"]
+    mark = tr("maximum mark {mark}", mark=maximum_mark(section.record()))
+    names = [exam_title, f"Q{section.number} {section.title} ({mark})"]
     path = "/".join(f" {escape(name, quote=False).replace('/', '//')} " for name in names)
     question = Element("question", type="category")
     _text(question, "category", f"$course$/top/{path}".rstrip())
@@ -99,87 +88,106 @@ def _texts(paper: Paper) -> Iterator[str]:
             yield from (_lettered(task.letter, task.part.ask), task.part.solution)
             for box in task.boxes:
                 yield from (box.label, *box.mistakes)
+                for _, text, mistake in box.options:
+                    yield from (text,) if mistake is None else (text, mistake)
 
 
 def _lettered(letter: str, text: str) -> str:
-    return f"**({letter})** {text}"
+    return led_by(f"**({letter})**", text)
+
+
+def _kind(boxes: list[Box]) -> str:
+    if len(boxes) == 1:
+        return "multichoice" if boxes[0].options else "numerical"
+    return "cloze" if boxes else "essay"
 
 
 def _question(section: Section, paper_id: str, html: dict[str, str]) -> str:
-    boxes, data = section.boxes, section.variant.data
-    kind = {0: "essay", 1: "numerical"}.get(len(boxes), "cloze")
+    boxes, kind = section.boxes, _kind(section.boxes)
     question = Element("question", type=kind)
-    _text(question, "name", escape(f"Q{section.number} {section.title}, paper {paper_id}", False))
-    body = _text(question, "questiontext", "\n".join(_body(section, html)), format="html")
-    if data is not None:
-        attached = SubElement(body, "file", name=data_file(section.number), path="/")
-        attached.set("encoding", "base64")
-        attached.text = base64.b64encode(data.encode()).decode()
-    worked = [f"<h5>({task.letter})</h5>\n{html[task.part.solution]}" for task in section.tasks]
-    _text(question, "generalfeedback", "\n".join(worked), format="html")
+    name = tr("{title}, paper {id}", title=f"Q{section.number} {section.title}", id=paper_id)
+    _text(question, "name", escape(name, quote=False))
+    # Moodle serves the files of the feedback only to a student who may see the feedback.
+    for tag, paragraphs in [("questiontext", _body), ("generalfeedback", _worked)]:
+        files: Files = {}
+        element = _text(question, tag, "\n".join(paragraphs(section, html, files)), format="html")
+        for name, content in files.items():
+            attached = SubElement(element, "file", name=name, path="/", encoding="base64")
+            attached.text = base64.b64encode(content).decode()
     if kind != "cloze":  # Moodle takes the sum of a cloze question's weights instead.
         SubElement(question, "defaultgrade").text = show(
             boxes[0].points if boxes else section.points
         )
-    if kind == "numerical":
-        for percent, value, tolerance, feedback in _alternatives(boxes[0], html):
-            answer = _text(question, "answer", value, fraction=str(percent))
-            SubElement(answer, "tolerance").text = tolerance
-            _text(answer, "feedback", feedback, format="html")
+    if len(boxes) == 1:
+        _add_answers(question, boxes[0], html)
     return tostring(question, encoding="unicode") + "\n"
 
 
-def _body(section: Section, html: dict[str, str]) -> Iterator[str]:
-    yield html[section.variant.problem.text]
-    if section.variant.data is not None:
-        file = data_file(section.number)
-        yield f'<p>Data: <a href="@@PLUGINFILE@@/{file}">{file}</a></p>'
-    yield OWN_NUMBERS
-    yield HOW_TO_TYPE if section.boxes else HOW_TO_WRITE
-    weights = iter(whole_weights([box.points for box in section.boxes]))
+def _add_answers(question: Element, box: Box, html: dict[str, str]) -> None:
+    for tag, setting in ONE_OPTION_IN_THE_PAPERS_ORDER.items() if box.options else ():
+        SubElement(question, tag).text = setting
+    for percent, value, tolerance, feedback in cloze.alternatives(box, html):
+        answer = _text(question, "answer", value, fraction=str(percent))
+        if tolerance is None:
+            answer.set("format", "html")
+        else:
+            SubElement(answer, "tolerance").text = tolerance
+        _text(answer, "feedback", feedback, format="html")
+
+
+def _body(section: Section, html: dict[str, str], files: Files) -> Iterator[str]:
+    problem, data = section.variant.problem, section.variant.data
+    yield html[problem.text]
+    yield from _images(problem.figures, files)
+    if data is not None:
+        files[file := data_file(section.number)] = data.encode()
+        yield f'<p>{escape(tr("Data:"))} <a href="{ATTACHED}{file}">{file}</a></p>'
+    yield from map(_note, _how_to_answer(section.boxes))
+    weights = iter(cloze.whole_weights([box.points for box in section.boxes]))
     for task in section.tasks:
         yield html[_lettered(task.letter, task.part.ask)]
+        yield from _images(task.part.figures, files)
         for box in task.boxes:
-            blank = _blank(box, next(weights), html) if len(section.boxes) > 1 else ""
-            yield f"<p>{_inline(html[box.label])}: {blank}</p>"
+            label = cloze.inline(html[box.label])
+            blank = cloze.blank(box, next(weights), html) if len(section.boxes) > 1 else ""
+            # A column of buttons cannot stand inside a paragraph.
+            yield f"<div>{label}: {blank}</div>" if box.options else f"<p>{label}: {blank}</p>"
         if task.rubric and section.boxes:
-            yield HAND_IN
+            yield _note(tr("Hand in your working for this part separately."))
 
 
-def whole_weights(points: list[float]) -> list[int]:
-    """Whole numbers in the proportion of `points`, and the points themselves if they are whole.
-
-    >>> whole_weights([2, 4]), whole_weights([0.5, 1.25]), whole_weights([10 / 3, 20 / 3])
-    ([2, 4], [2, 5], [10, 20])
-    """
-    exact = [Fraction(value).limit_denominator(10_000) for value in points]
-    scale = math.lcm(*(value.denominator for value in exact))
-    return [max(1, int(value * scale)) for value in exact]
+def _worked(section: Section, html: dict[str, str], files: Files) -> Iterator[str]:
+    for task in section.tasks:
+        yield f"<h5>({task.letter})</h5>\n{html[task.part.solution]}"
+        yield from _images(task.part.solution_figures, files)
 
 
-def _alternatives(box: Box, html: dict[str, str]) -> Iterator[Alternative]:
-    """Moodle takes the first that fits, and its tolerances are absolute."""
-    for value, tolerance, mistake in candidates(box):
-        feedback = "" if mistake is None else _inline(html[mistake])
-        yield Alternative(100 * (mistake is None), show(value), show(tolerance), feedback)
+def _how_to_answer(boxes: list[Box]) -> Iterator[str]:
+    yield tr("Use the numbers on this page. A printed paper may have others.")
+    if not boxes:
+        yield tr("Type your answer and your working in the box below.")
+    if not all(box.options for box in boxes):
+        # Moodle reads no fraction, and a decimal comma only if the student's language has one.
+        yield tr(
+            "Type each answer as one decimal number, exactly or to at least four significant "
+            "figures. Type no fraction, percent sign, unit or thousands separator. Use the decimal "
+            "mark of the language that Moodle is shown in: {point} in English; {comma} in Italian, "
+            "Polish or German.",
+            point="0.1234",
+            comma="0,1234",
+        )
 
 
-def _blank(box: Box, weight: int, html: dict[str, str]) -> str:
-    alternatives = [
-        f"%{percent}%{value}:{tolerance}" + (f"#{_in_blank(feedback)}" if feedback else "")
-        for percent, value, tolerance, feedback in _alternatives(box, html)
-    ]
-    return f"{{{weight}:NUMERICAL:{'~'.join(alternatives)}}}"
+def _note(text: str) -> str:
+    return f"<p><em>{escape(text, quote=False)}</em></p>"
 
 
-def _in_blank(html: str) -> str:
-    """Moodle decodes entities once, then \\} and \\#; ~ and a last backslash have no escape."""
-    text = escape(html, quote=False).replace("}", r"\}").replace("#", r"\#").replace("~", "&#126;")
-    return f"{text} " if text.endswith("\\") else text
-
-
-def _inline(html: str) -> str:
-    return html.removeprefix("<p>").removesuffix("</p>")
+def _images(figures: Sequence[Figure], files: Files) -> Iterator[str]:
+    """The lecturer's name for a picture may give the answer away, so it gets a number."""
+    for figure in figures:
+        name = f"figure-{len(files) + 1}.{figure.image().suffix}"
+        files[name] = figure.image().content
+        yield _for_moodle(f"<p>{figure.html(ATTACHED + name)}</p>")
 
 
 def _text(parent: Element, tag: str, text: str, **attributes: str) -> Element:

@@ -18,11 +18,11 @@ BREAK = "qlibfragmentbreak"
 _last_fragments: dict[str, dict[str, str]] = {}
 
 
-def convert(markdown: str, to: str) -> bytes:
+def convert(markdown: str, to: str, language: str = "en") -> bytes:
     process = _pandoc()
     assert process.stdin and process.stdout
     try:
-        job = json.dumps({"text": markdown, "from": DIALECT, "to": to})
+        job = json.dumps({"text": markdown, "from": DIALECT, "to": to, "language": language})
         process.stdin.write(f"{job}\n".encode())
         process.stdin.flush()
         if not (line := process.stdout.readline()):

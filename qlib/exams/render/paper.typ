@@ -2,7 +2,8 @@
 #import "fonts.typ": mono, serif
 #let paper = json(bytes(sys.inputs.paper))
 #let kind = sys.inputs.kind
-#let suffix = (sheet: "", solution: ": worked solution", rubric: ": marking rubric").at(kind)
+#let words = paper.words
+#let title = words.title.at(kind)
 #let grey = luma(90)
 #let faint = 0.4pt + luma(185)
 #let accent = rgb("#1b4f80")
@@ -10,18 +11,19 @@
 // Only for what pandoc made of a question's Markdown.
 #let markup(source) = eval(source, mode: "markup", scope: (horizontalrule: line(length: 100%)))
 #let aside(body) = text(size: 9.5pt, fill: grey, weight: "regular", body)
-#let signed(number) = number.replace(regex("^-"), "−")
 
-#set document(title: paper.title + suffix, date: none)
-#set text(font: serif, size: 11pt, lang: "en")
+#set document(title: title, date: none)
+#set text(font: serif, size: 11pt, lang: paper.language)
 #set page(
   paper: paper.page,
   margin: (x: 2.2cm, y: 2.2cm),
   footer: context aside(grid(
     columns: (1fr, auto),
     gutter: 1em,
-    if kind != "rubric" [Paper #paper.id],
-    counter(page).display("1 of 1", both: true),
+    if kind != "rubric" { words.footer },
+    counter(page).display(both: true, (page, pages) => {
+      words.page.replace("{page}", str(page)).replace("{pages}", str(pages))
+    }),
   )),
 )
 #set page(height: auto) if paper.one-page
@@ -31,9 +33,9 @@
 #show raw.where(block: true): block.with(fill: luma(246), inset: 7pt, width: 100%)
 #show raw.where(block: true, lang: "text"): it => layout(room => {
   // Printed output shrinks rather than wraps, since its columns must stay in line.
-  let share = (room.width - 15pt) / measure(raw(it.text)).width / 1.001
-  let body = text(size: calc.min(1, share) * 1em, it)
-  block(breakable: it.lines.len() > 40, body)
+  let widest = calc.max(1, ..it.lines.map(line => line.text.clusters().len()))
+  let share = (room.width - 16pt) / measure("0" * widest).width
+  block(breakable: it.lines.len() > 40, text(size: calc.min(1, share) * 1em, it))
 })
 #show math.equation.where(block: false): it => context {
   // A short formula stays on one line.
@@ -88,16 +90,14 @@
   let rows = ()
   for answer in task.boxes {
     let key = if kind == "rubric" {
-      if answer.options == () [Within the tolerance in the student's key.] else [The letter in the student's key.]
+      if answer.options == () { words.right-number } else { words.right-letter }
     } else [
-      #markup(answer.label): #strong(signed(answer.answer))
+      #markup(answer.label): #strong(answer.answer)
       #if answer.tolerance != "0" [± #answer.tolerance]
     ]
-    let mistakes = for (value, feedback) in answer.mistakes {
+    let mistakes = for (not-this, feedback) in answer.mistakes {
       linebreak()
-      aside(if kind == "rubric" [No credit: #markup(feedback)] else [
-        Not #signed(value): #markup(feedback)
-      ])
+      aside[#if kind == "rubric" { words.no-credit } else { not-this } #markup(feedback)]
     }
     let choices = for option in answer.options {
       if kind == "solution" {
@@ -107,12 +107,12 @@
         }
       } else if option.mistake != none {
         linebreak()
-        aside[No credit: #markup(option.mistake)]
+        aside[#words.no-credit #markup(option.mistake)]
       }
     }
     rows += (strong(answer.id), key + mistakes + choices, answer.points)
   }
-  for (points, criterion) in task.rubric { rows += ([Written], markup(criterion), points) }
+  for (points, criterion) in task.rubric { rows += (words.written, markup(criterion), points) }
   set text(size: 10pt)
   block(breakable: false, table(
     columns: (1.7cm, 1fr, auto),
@@ -142,17 +142,11 @@
   })
 }
 
-#block(text(size: 18pt, weight: "bold", fill: accent, paper.title + suffix))
-#grid(columns: (1fr, auto), gutter: 1em, paper.date, [Total: #paper.points])
+#block(text(size: 18pt, weight: "bold", fill: accent, title))
+#grid(columns: (1fr, auto), gutter: 1em, paper.date, words.total)
 #line(length: 100%, stroke: 0.7pt + accent)
 
-#if kind == "rubric" [
-  This rubric holds for every paper. Its wording is that of paper #paper.id\; each student's numbers
-  are in that student's worked solution.
-  `qlib grade` marks the boxes. Award each written criterion in full, in half or not at all, and
-  enter the sum for a part in its column of `responses.csv`. Follow an error through: a right
-  method applied to an earlier wrong number earns the criterion.
-] else {
+#if kind == "rubric" [#words.whose-rubric #markup(paper.how-to-mark)] else {
   let name = if paper.name != "" { paper.name } else if kind == "sheet" {
     box(width: 9cm, height: 1.2em, stroke: (bottom: 0.5pt))
   }
@@ -160,8 +154,8 @@
     columns: (2fr, 1fr),
     gutter: 1em,
     align: (bottom, bottom + right),
-    if name != none [*Name:* #name],
-    [*Paper:* #paper.id],
+    if name != none [#strong(words.name) #name],
+    [#strong(words.paper) #paper.id],
   )
   if kind == "sheet" { for line in paper.instructions { par(line) } }
 }
@@ -172,7 +166,7 @@
       columns: (1fr, auto),
       gutter: 1em,
       align: bottom,
-      [Question #section.number. #section.title],
+      section.heading,
       aside(section.points),
     ))
     if kind != "rubric" { markup(section.text) + figures(section.figures) }

@@ -1,6 +1,7 @@
 """PDFs, by Typst. The template gets a paper as JSON, so a name is never read as markup."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast
@@ -8,11 +9,11 @@ from typing import Any, cast
 import typst
 
 from qlib.exams.figures import Figure
+from qlib.exams.language import current, in_points, number, tr
 from qlib.exams.paper import Paper, Section, Task
 from qlib.exams.records import Box
 from qlib.exams.render import pandoc
 from qlib.exams.render.fonts import typesetter_for
-from qlib.exams.writing import counted, show
 
 TEMPLATE = Path(__file__).with_name("paper.typ")
 
@@ -53,44 +54,86 @@ def _document(paper: Paper, markup: Callable[[str], Any]) -> dict[str, Any]:
         return {
             "id": box.id,
             "label": markup(box.label),
-            "points": counted(box.points, "point"),
-            "answer": box.key,
+            "points": in_points(box.points),
+            "answer": box.answer if isinstance(box.answer, str) else _signed(box.answer),
+            "tolerance": number(box.tolerance),
+            "mistakes": [
+                (tr("Not {value}:", value=_signed(wrong)), markup(text))
+                for text, wrong in box.mistakes.items()
+            ],
             "options": [
                 {"letter": letter, "text": markup(text), "mistake": mistake and markup(mistake)}
                 for letter, text, mistake in box.options
             ],
-            "tolerance": show(box.tolerance),
-            "mistakes": [(show(wrong), markup(text)) for text, wrong in box.mistakes.items()],
         }
 
     def task(task: Task) -> dict[str, Any]:
         return {
             "letter": task.letter,
-            "points": counted(task.points, "point"),
+            "points": in_points(task.points),
             "ask": markup(task.part.ask),
-            "solution": markup(task.part.solution),
             "figures": list(map(_figure, task.part.figures)),
+            "solution": markup(task.part.solution),
             "solution-figures": list(map(_figure, task.part.solution_figures)),
             "code": task.part.code if task.part.starter else "",
             "lines": task.part.lines,
             "boxes": list(map(box, task.boxes)),
-            "rubric": [(counted(n, "point"), markup(text)) for text, n in task.rubric.items()],
+            "rubric": [(in_points(n), markup(text)) for text, n in task.rubric.items()],
         }
 
     def section(section: Section) -> dict[str, Any]:
         return {
-            "number": section.number,
-            "title": section.title,
-            "points": counted(section.points, "point"),
+            "heading": section.heading,
+            "points": in_points(section.points),
             "text": markup(section.variant.problem.text),
             "figures": list(map(_figure, section.variant.problem.figures)),
             "tasks": list(map(task, section.tasks)),
         }
 
-    return paper.heading.model_dump() | {
+    return paper.heading.model_dump(include={"date", "page"}) | {
+        "language": current().tag.partition("-")[0],
         "id": paper.student.id,
         "name": paper.student.name,
         "instructions": paper.instructions,
-        "points": counted(paper.points, "point"),
+        "words": _words(paper),
+        "how-to-mark": markup(_how_to_mark()),
         "sections": list(map(section, paper.sections)),
     }
+
+
+def _words(paper: Paper) -> dict[str, Any]:
+    """The template's own words, as plain text."""
+    title, paper_id = paper.heading.title, paper.student.id
+    return {
+        "title": {
+            "sheet": title,
+            "solution": tr("{title}: worked solution", title=title),
+            "rubric": tr("{title}: marking rubric", title=title),
+        },
+        "total": f"{tr('Total:')} {in_points(paper.points)}",
+        "name": tr("Name:"),
+        "paper": tr("Paper:"),
+        "footer": tr("Paper {id}", id=paper_id),
+        "page": tr("{page} of {pages}", page="{page}", pages="{pages}"),
+        "written": tr("Written"),
+        "no-credit": tr("No credit:"),
+        "right-number": tr("Within the tolerance in the student's key."),
+        "right-letter": tr("The letter in the student's key."),
+        "whose-rubric": tr(
+            "This rubric holds for every paper. Its wording is that of paper {id}; each student's "
+            "numbers are in that student's worked solution.",
+            id=paper_id,
+        ),
+    }
+
+
+def _how_to_mark() -> str:
+    return tr(
+        "`qlib grade` marks the boxes. Award each written criterion in full, in half or not at "
+        "all, and enter the sum for a part in its column of `responses.csv`. Follow an error "
+        "through: a right method applied to an earlier wrong number earns the criterion."
+    )
+
+
+def _signed(value: float) -> str:
+    return re.sub("^-", "−", number(value))
