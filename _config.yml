@@ -25,6 +25,9 @@ sphinx:
     - qlib.course.site
     - qlib.explorers.sphinx_extension
   config:
+    # Which chapters the course has: all, or chapter numbers such as [1, 2, 5] or [1-6, 10].
+    included_chapters: all
+
     # Whose worked solutions are published: all, none, or chapter numbers such as [1, 2, 5].
     released_solutions: all
 

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import io
+import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -51,6 +52,14 @@ def _refresh(arguments: argparse.Namespace) -> int:
         print(f"{path.parent.name}/{path.name}: {outcome}", flush=True)
         failed |= outcome.startswith("failed")
     return int(failed)
+
+
+def _notebooks(arguments: argparse.Namespace) -> None:
+    from qlib.course.folder import find_course
+    from qlib.course.selection import included_notebooks
+
+    for path in included_notebooks(find_course(arguments.folder)):
+        print(os.path.relpath(path))
 
 
 def _lab(arguments: argparse.Namespace) -> None:
@@ -121,6 +130,10 @@ def _parser() -> argparse.ArgumentParser:
         "paths", type=Path, nargs="*", default=[here], metavar="PATH", help="notebooks or folders"
     )
     refresh.set_defaults(run=_refresh)
+
+    notebooks = commands.add_parser("notebooks", help="list the included chapters' notebooks")
+    notebooks.add_argument("folder", type=Path, nargs="?", default=here, metavar="DIR")
+    notebooks.set_defaults(run=_notebooks)
 
     add_exam_commands(commands)
     return parser

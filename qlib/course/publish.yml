@@ -46,12 +46,12 @@ jobs:
             exit 1
           fi
           pip install --constraint "$pins" "${library[@]}" nbval pytest-xdist
-      - name: Check the notebooks
+      - name: Check the notebooks of the included chapters
         env:
           OPENBLAS_NUM_THREADS: "1"
         run: |
-          shopt -s nullglob
-          pytest --nbval -n 2 --dist loadscope {chapters,exercises,solutions}/*.ipynb
+          qlib notebooks >"$RUNNER_TEMP/notebooks"
+          xargs -r -d '\n' -a "$RUNNER_TEMP/notebooks" pytest --nbval -n 2 --dist loadscope
       - name: Build the site
         run: qlib build --pdf
       - uses: actions/upload-pages-artifact@v4

@@ -10,13 +10,18 @@ from nbformat import NotebookNode
 from qlib.course import colab, notebooks, sheets
 from qlib.course.folder import find_course
 from qlib.course.requirements import unmet
+from qlib.course.selection import is_included
 
 KEPT = "kept, because it holds your work (move it aside to get a new sheet)"
+NOT_INCLUDED = "skipped: it is not in included_chapters (name the file to refresh it)"
 
 
 def refresh(paths: list[Path]) -> Iterator[tuple[Path, str]]:
     """Refresh the chapters and solutions at or under `paths`; yield each file and its outcome."""
-    for course, path in [source for given in paths for source in _sources(given)]:
+    for course, path, is_named in [source for given in paths for source in _sources(given)]:
+        if not is_named and not is_included(path.relative_to(course), course):
+            yield path, NOT_INCLUDED
+            continue
         if reason := unmet(path):
             for unrun in (path, course / "exercises" / path.name):
                 _renew_setup_cell(unrun, colab.setup_source(course))
@@ -31,12 +36,13 @@ def refresh(paths: list[Path]) -> Iterator[tuple[Path, str]]:
             yield sheet, _regenerate(notebook, sheet)
 
 
-def _sources(given: Path) -> list[tuple[Path, Path]]:
+def _sources(given: Path) -> list[tuple[Path, Path, bool]]:
+    """Each notebook with its course, and whether it was asked for by name."""
     course, place = find_course(given), given.resolve()
     if place.is_relative_to(course / "exercises"):  # A sheet's source is its solutions.
         place = course / "solutions" / place.relative_to(course / "exercises")
     every = sorted([*course.glob("chapters/[!.]*.ipynb"), *course.glob("solutions/[!.]*.ipynb")])
-    found = [(course, path) for path in every if path.is_relative_to(place)]
+    found = [(course, path, path == place) for path in every if path.is_relative_to(place)]
     if not found:
         raise ValueError(f"{given} has no chapter or solutions notebook to refresh.")
     return found

@@ -13,9 +13,10 @@ from typing import Any
 import yaml
 
 SETTING = "included_chapters"
-NUMBERED = re.compile(
-    r"(?:chapters|exercises|solutions|slides)/(\d+)[-_ .]|exercises/checks/ch(\d+)\.py$"
-)
+FOLDERS = ["chapters", "exercises", "solutions", "slides"]
+NUMBERED = re.compile(rf"(?:{'|'.join(FOLDERS)})/(\d{{1,3}})(?!\d)|exercises/checks/ch(\d+)\.py$")
+# Where the settings are. Deeper keys, such as substitutions, may have any name.
+SECTIONS = ["sphinx", "config"]
 RANGE = re.compile(r"(\d+)(?:-(\d+))?")
 MOST_CHAPTERS = 999
 
@@ -36,14 +37,33 @@ def is_included(path: PurePath, course: Path) -> bool:
     return listed is None or number in listed
 
 
+def numbered_pages(course: Path) -> list[Path]:
+    """The pages of all the folder's chapters, included or not, relative to the course."""
+    found = (path.relative_to(course) for name in FOLDERS for path in course.glob(f"{name}/*"))
+    pages = (path for path in found if path.suffix in (".ipynb", ".md"))
+    return sorted(page for page in pages if chapter_of(page) is not None)
+
+
 def chapter_files(course: Path) -> dict[int, Path]:
-    """The folder's chapters by number, included or not. The paths are relative to the course."""
-    paths = sorted(
-        path.relative_to(course)
-        for kind in ("md", "ipynb")
-        for path in course.glob(f"chapters/*.{kind}")
-    )
-    return {number: path for path in paths if (number := chapter_of(path)) is not None}
+    """The folder's chapters by number, included or not."""
+    chapters = (page for page in numbered_pages(course) if page.parts[0] == "chapters")
+    return {chapter_of(page) or 0: page for page in chapters}
+
+
+def included_notebooks(course: Path) -> list[Path]:
+    """The notebooks that have to run, withheld solutions among them."""
+    refuse_unknown(course)
+    found = (path for name in FOLDERS for path in course.glob(f"{name}/[!.]*.ipynb"))
+    return sorted(path for path in found if is_included(path.relative_to(course), course))
+
+
+def refuse_unknown(course: Path) -> None:
+    known = {chapter_of(page) or 0 for page in numbered_pages(course)}
+    if unknown := sorted((included_chapters(course) or set()) - known):
+        raise ValueError(
+            f"{SETTING} in _config.yml names chapter {unknown[0]}, but no file in chapters/ begins "
+            f"with {unknown[0]:02}-. The folder has chapters {', '.join(map(str, sorted(known)))}."
+        )
 
 
 def included_chapters(course: Path) -> frozenset[int] | None:
@@ -66,19 +86,22 @@ def _listed(config: bytes) -> frozenset[int] | None:
     return next(iter(choices), None)
 
 
-def _values(tree: Any) -> Iterator[yaml.Node]:
+def _values(tree: Any, holds_settings: bool = True) -> Iterator[yaml.Node]:
     """The setting's values, at whatever depth it was typed."""
     for key, value in tree.value if isinstance(tree, yaml.MappingNode) else []:
         if key.value == SETTING:
             yield value
-        elif _is_misspelt(str(key.value)):
-            raise ValueError(f"_config.yml has the setting {key.value}. Write it as {SETTING}.")
+        elif holds_settings and _is_misspelt(str(key.value)):
+            raise ValueError(
+                f"_config.yml has {key.value}, which is no setting. "
+                f"List the chapters to keep, as in `{SETTING}: [1, 2, 5]`."
+            )
         else:
-            yield from _values(value)
+            yield from _values(value, holds_settings and key.value in SECTIONS)
 
 
 def _is_misspelt(key: str) -> bool:
-    guesses = [SETTING, "chapters_included", "chapters"]
+    guesses = [SETTING, "chapters_included", "released_chapters", "chapters"]
     return bool(get_close_matches(key.casefold(), guesses, cutoff=0.8))
 
 

@@ -25,7 +25,8 @@ def course(tmp_path):
     for folder in ("chapters", "solutions", "exercises"):
         (root / folder).mkdir(parents=True)
     shutil.copy(BUNDLE / "_config.yml", root)
-    for key, default in {"url": '""', "branch": "main", "released_solutions": "all"}.items():
+    defaults = {"url": '""', "branch": "main", "released_solutions": "all"}
+    for key, default in (defaults | {"included_chapters": "all"}).items():
         configure(root, key, default)
     shutil.copytree(BUNDLE / "_static", root / "_static")
     (root / "index.md").write_text("# Course\n")

@@ -54,6 +54,8 @@ def _article(site: Path, page: Page) -> Tag:
     for summary in article.select("summary"):
         summary.name = "strong"
         summary.append(".")
+    for item in article.select("ol > li[value]"):
+        _start_list_at(item, soup)
     for heading in article.select(HEADINGS):
         heading.name = f"h{min(int(heading.name[1]) + page.depth, DEEPEST_HEADING)}"
     _name_anchors(article, page.file, soup)
@@ -62,6 +64,14 @@ def _article(site: Path, page: Page) -> Tag:
     if page.part:
         article.insert(0, soup.new_tag("div", attrs={"class": "part", "title": page.part}))
     return article
+
+
+def _start_list_at(item: Tag, soup: BeautifulSoup) -> None:
+    """pandoc reads a list's first number, but not an item's own."""
+    rest = soup.new_tag("ol", start=str(item["value"]))
+    if item.parent:
+        item.parent.insert_after(rest)
+    rest.extend([item, *item.find_next_siblings("li")])
 
 
 def _locate_picture(image: Tag, file: str, site: Path) -> None:

@@ -3,7 +3,7 @@
 import io
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.metadata import files as installed_files
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -26,14 +26,14 @@ LIBRARY += ["course/runner/__init__.py", "course/runner/inside/*.py"]
 FETCHED = ["pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json", "numpy.zip"]
 
 
-def write_pages_files(site: Path, course: Path, sheets: list[Sheet]) -> None:
-    """What the pages use whether or not Python can run in them."""
+def write_pages_files(site: Path, read: Callable[[Path], bytes], sheets: list[Sheet]) -> None:
+    """What the pages use whether or not Python can run in them. `read` gives a page's file."""
     (site / FOLDER / "sheets").mkdir(parents=True, exist_ok=True)
     for path in STATIC.glob("[!.]*.*"):
         shutil.copyfile(path, site / FOLDER / path.name)
     for sheet in sheets:
         name = f"{sheet.name}.ipynb"
-        notebook = json.loads((course / "exercises" / name).read_text(encoding="utf-8-sig"))
+        notebook = json.loads(read(Path("exercises", name)))
         keys = {cell.key: place for place, cell in enumerate(sheet.cells) if cell.key}
         notebook["metadata"].setdefault("qlib", {})["answers"] = keys
         (site / FOLDER / "sheets" / name).write_text(json.dumps(notebook), encoding="utf-8")

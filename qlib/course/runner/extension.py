@@ -18,6 +18,7 @@ from qlib.course.runner.examples import TAG, plan_examples
 from qlib.course.runner.pages import PROGRESS, Page, html
 from qlib.course.runner.plan import Sheet, inputs_of, plan_sheet
 from qlib.course.runner.tables import packed
+from qlib.course.site.edition import as_given
 
 
 @dataclass
@@ -128,7 +129,7 @@ def _write_files(app: Sphinx, error: Exception | None) -> None:
     if error is not None or app.builder.format != "html":
         return
     site, course, sheets = Path(app.outdir), Path(app.srcdir), list(_sheets(app).values())
-    assets.write_pages_files(site, course, sheets)
+    assets.write_pages_files(site, partial(as_given, app), sheets)
     if app.config.runner_python:
         users: list[Sheet | Record] = [*sheets, *_records(app.env).values()]
         found = {key: packed(key, course) for key in {key for one in users for key in one.tables}}

@@ -4,8 +4,8 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-PARTS = ["release", "draft", "memory", "incremental", "api", "links", "exercise_links", "gather"]
-PARTS += ["search", "launch", "download", "theme", "embedded_explorers"]
+PARTS = ["release", "draft", "edition", "numbering", "memory", "incremental", "api", "links"]
+PARTS += ["exercise_links", "gather", "search", "launch", "download", "theme", "embedded_explorers"]
 
 
 def heading_anchor(title: str) -> str:

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,8 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.errors import ConfigError
 
+from qlib.course.edition.mentions import unlinked
+from qlib.course.edition.scope import Edition
 from qlib.course.site.release import RELEASE
 
 INDEX, FOLDER = "pages/api", "api/"
@@ -27,7 +30,8 @@ orphan: true
 
 # `{name}`
 
-Part of the [API reference](../pages/api.md). {taught}
+Part of the [API reference](../pages/api.md).
+{taught}
 
 ```{{eval-rst}}
 .. auto{kind}:: {name}
@@ -85,9 +89,10 @@ def _pages(index: str) -> dict[str, str]:
     return pages
 
 
-def _index_lines(directive: re.Match[str]) -> str:
+def _index_lines(edition: Edition, directive: re.Match[str]) -> str:
     return "".join(
-        f":py:obj:`{entry.name}`\n   {_summary(entry.name)}\n\n" for entry in _entries(directive)
+        f":py:obj:`{entry.name}`\n   {unlinked(_summary(entry.name), Path(), edition)}\n\n"
+        for entry in _entries(directive)
     )
 
 
@@ -118,7 +123,7 @@ def _add_pages(
 
 def _write_source(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname == INDEX:
-        source[0] = DIRECTIVE.sub(_index_lines, source[0])
+        source[0] = DIRECTIVE.sub(partial(_index_lines, app.config.edition), source[0])
     else:
         source[0] = vars(app.env)["api_pages"].get(docname, source[0])
 

@@ -6,7 +6,7 @@ of it but `_static` and the licences is taken whole.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sphinx.application import Sphinx
@@ -16,10 +16,12 @@ from qlib.bundle_paths import BUNDLE
 from qlib.course.book import NOTE
 from qlib.course.checks.loading import CALL, check_file
 from qlib.course.folder import BOOK, files
+from qlib.course.selection import chapter_files, numbered_pages
 from qlib.course.site.release import cells_of, refuse_private
 
 CREDITS = ["data/README.md", "data/licences"]
 SUPPORT = ["_config.yml", "_toc.yml", "LICENSE", "_static", "data/rebuild.py", *CREDITS]
+QUOTED = re.compile(r"""(?<=["'`])[^"'`\n]+(?=["'`])""")
 # A comment is matched only to pass over it.
 NAMES_IN_CODE = re.compile(
     r"""
@@ -35,14 +37,16 @@ NAMES_IN_CODE = re.compile(
 def course_files(app: Sphinx) -> dict[Path, Path]:
     """The files for the download, relative to the course, and where each one is."""
     course = Path(app.srcdir)
-    chosen = set(files(course, [*SUPPORT, *_credited_tables(course)]))
+    unused = _of_left_out_chapters(app)
+    chosen = set(files(course, [*SUPPORT, *_credited_tables(course)])) - unused
     for docname in app.env.found_docs:
         page = Path(app.env.doc2path(docname, base=False))
         used = {*_shown_by(docname, app), *_read_by(page, course)}
         for path in used:
             refuse_private(page, path, app.config.released_solutions)
         chosen |= {page, *used}
-    if left_out := sorted(path.as_posix() for path in set(files(course, ["data"])) - chosen):
+    unnamed = set(files(course, ["data"])) - chosen - unused
+    if left_out := sorted(path.as_posix() for path in unnamed):
         print(
             f"\n{NOTE}The download leaves out {', '.join(left_out)}, which no published page "
             f"names. To include a file, give it a row in the table of data/README.md."
@@ -62,6 +66,34 @@ def _credited_tables(course: Path) -> list[str]:
     text = credits.read_text(encoding="utf-8", errors="replace") if credits.exists() else ""
     names = re.findall(r"^\| *`([^`]+)` *\|", text, re.MULTILINE)
     return [f"data/{name}{suffix}" for name in names for suffix in ("", ".csv")]
+
+
+def _of_left_out_chapters(app: Sphinx) -> set[Path]:
+    """The tables that only left-out chapters name. A task may name its table in its text alone."""
+    edition = app.config.edition
+    if not edition.left_out:
+        return set()
+    course, shipped = edition.course, numbered_pages(BUNDLE)
+    # The installed course still has the chapters that were deleted from the folder.
+    deleted = (BUNDLE / page for page in shipped if not (course / page).exists())
+    theirs = _quoted([*(course / page for page in edition.absent), *deleted])
+    if course == BUNDLE and set(edition.left_out) - chapter_files(course).keys():
+        theirs |= {path.stem for path in course.glob("data/*.csv")}
+    ours = _quoted(course / page for page in edition.pages)
+    tables = set(files(course, ["data"])) - set(files(course, SUPPORT))
+    return {table for table in tables if table.stem in theirs - ours}
+
+
+def _quoted(pages: Iterable[Path]) -> set[str]:
+    """The names, without folder or suffix, that these pages have in quotes or as code."""
+    names = set()
+    for page in set(pages):
+        if page.suffix == ".ipynb":
+            text = "\n".join(cell.source for cell in cells_of(page))
+        else:
+            text = page.read_text(encoding="utf-8", errors="replace")
+        names |= {Path(name).stem for name in QUOTED.findall(text)}
+    return names
 
 
 def _shown_by(docname: str, app: Sphinx) -> Iterator[Path]:

@@ -13,13 +13,13 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from sphinx.application import Sphinx
 
 from qlib.bundle_paths import BUNDLE, PACKAGE
+from qlib.course.edition.markdown import escaped
+from qlib.course.edition.scope import Edition
 from qlib.course.folder import BUNDLED, DOWNLOAD, PACKAGING, files, library_files
-from qlib.course.site import gather
 from qlib.course.site.contents import course_files
+from qlib.course.site.edition import as_given
 
 README = """\
-# The course
-
 In a terminal in this folder, with a virtual environment active:
 
     pip install .
@@ -41,30 +41,35 @@ def _contents(app: Sphinx) -> dict[Path, bytes]:
         | {BUNDLED / path: source for path, source in course_files(app).items()}
         | {BUNDLED / path: BUNDLE / path for path in files(BUNDLE, PACKAGING)}
     )
-    return {path: _content(app, source) for path, source in package.items()} | {
-        Path("README.md"): README.encode(),
-        Path("pyproject.toml"): _pyproject(sorted(path.as_posix() for path in package)).encode(),
+    edition, names = app.config.edition, sorted(path.as_posix() for path in package)
+    return {path: _content(app, path, source) for path, source in package.items()} | {
+        Path("README.md"): _readme(edition).encode(),
+        Path("pyproject.toml"): _pyproject(names, edition.title).encode(),
         Path("requirements.txt"): (BUNDLE / "requirements.txt").read_bytes(),
     }
 
 
-def _content(app: Sphinx, source: Path) -> bytes:
-    """JupyterLab gathers nothing, so the revision page and the bibliography go in filled."""
-    if source.suffix == ".md" and source in (app.srcdir / p for p in app.config.published_pages):
-        text = source.read_text(encoding="utf-8-sig", errors="replace")
-        if gather.MARKER.search(text):
-            return gather.filled(app, text).encode()
-    return source.read_bytes()
+def _content(app: Sphinx, path: Path, source: Path) -> bytes:
+    page = path.relative_to(BUNDLED) if BUNDLED in path.parents else path
+    is_page = page in app.config.published_pages and source == app.srcdir / page
+    return as_given(app, page) if is_page else source.read_bytes()
 
 
-def _pyproject(package: list[str]) -> str:
+def _readme(edition: Edition) -> str:
+    byline = f"By {escaped(edition.author)}\n\n" if edition.author else ""
+    return f"# {escaped(edition.title)}\n\n{byline}{README}"
+
+
+def _pyproject(package: list[str], title: str) -> str:
     """Our own settings, naming each file, so that none left by an older download is installed."""
     ours = tomllib.loads((BUNDLE / "pyproject.toml").read_text(encoding="utf-8"))
     licences = [BUNDLED / pattern for pattern in ours["project"]["license-files"]]
     present = [path for path in licences if any(Path(name).match(str(path)) for name in package)]
     tables = {
         "build-system": ours["build-system"],
-        "project": ours["project"] | {"license-files": [path.as_posix() for path in present]},
+        "project": ours["project"]
+        | {"license-files": [path.as_posix() for path in present]}
+        | {"description": " ".join(title.split())},
         "tool.hatch.build.targets.wheel": {"only-include": package, "dev-mode-dirs": ["."]},
     }
     return "\n".join(

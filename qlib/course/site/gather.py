@@ -12,6 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from qlib.course import notebooks
+from qlib.course.edition.fitting import NOTHING_YET
 from qlib.course.site import heading_anchor
 from qlib.course.site.release import cells_of, notebooks_in
 
@@ -102,7 +103,8 @@ def filled(app: Sphinx, page: str) -> str:
         before, marker, after = page.partition(start)
         if marker:
             chapters = {path: cells_of(path) for path in _chapters(app)}
-            page = f"{before}{start}\n\n{gather(chapters)}\n\n{end}{after.rpartition(end)[2]}"
+            text = gather(chapters) or NOTHING_YET
+            page = f"{before}{start}\n\n{text}\n\n{end}{after.rpartition(end)[2]}"
     return page
 
 

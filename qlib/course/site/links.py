@@ -35,7 +35,7 @@ def _decode_picture_names(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _settle_page_links(app: Sphinx, doctree: nodes.document) -> None:
-    """Leave a link to a withheld solution as plain text, and decode the names in the others."""
+    """Leave a link to a withheld or left-out page as plain text, and decode the other names."""
     for link in list(doctree.findall(addnodes.pending_xref)):
         if link["reftype"] != "myst":
             continue
@@ -44,7 +44,8 @@ def _settle_page_links(app: Sphinx, doctree: nodes.document) -> None:
             if not (page := app.env.path2doc(app.env.relfn2path(unquote(name))[0])):
                 continue
             link.attributes.update(refdomain="doc", reftarget=page, reftargetid=anchor or None)
-        if is_private(Path(link["reftarget"]), app.config.released_solutions):
+        target = Path(link["reftarget"])
+        if is_private(target, app.config.released_solutions) or app.config.edition.lacks(target):
             link.replace_self(link.children)
 
 

@@ -10,7 +10,7 @@ from sphinx.config import Config
 from sphinx.errors import ConfigError
 from sphinx.util.matching import get_matching_files, patmatch
 
-from qlib.course import notebooks, sheets
+from qlib.course import notebooks, selection, sheets
 
 # Priorities for the event config-inited. The table of contents is read at 900.
 RELEASE, AFTER_RELEASE = 910, 930
@@ -52,14 +52,18 @@ def _cells(path: Path, _content: bytes) -> list[NotebookNode]:
 
 
 def _list_pages(app: Sphinx, config: Config) -> None:
-    only_listed = config.only_pages_in_contents
+    course, only_listed = Path(app.srcdir), config.only_pages_in_contents
+    try:
+        selection.refuse_unknown(course)
+    except ValueError as cause:
+        raise ConfigError(str(cause)) from None
     sources = [f"**{suffix}" for suffix in config.source_suffix]
     found = get_matching_files(app.srcdir, sources, [*config.exclude_patterns, ".*", "**/.*"])
     config.published_pages = [
         page
         for page in sorted(map(Path, found))
         if not only_listed or _in_contents(page, config.external_site_map)
-        if not is_private(page, config.released_solutions)
+        if not is_private(page, config.released_solutions) and selection.is_included(page, course)
     ]
     config.include_patterns = [_as_pattern(page) for page in config.published_pages]
 
@@ -85,7 +89,10 @@ def _refuse_answers(app: Sphinx, config: Config) -> None:
     """Stop if a withheld chapter's answers are in a page outside `solutions/`."""
     course, released = Path(app.srcdir), config.released_solutions
     for chapter in released if isinstance(released, list) else []:
-        if not any(is_released(path, [chapter]) for path in course.glob("chapters/*")):
+        exists = any(is_released(path, [chapter]) for path in course.glob("chapters/*"))
+        # The students' download has no file of a chapter that is not included.
+        listed = selection.included_chapters(course)
+        if not exists and (listed is None or int(chapter) in listed):
             raise ConfigError(f"released_solutions names chapter {chapter}, but there is none.")
     for page in config.published_pages:
         if page.suffix == ".ipynb" and not is_released(page, released) and _answered(course, page):
@@ -115,6 +122,7 @@ def refuse_private(page: Path, used: Path, released: Any) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_config_value("released_solutions", "all", "env", types=(str, list))
+    app.add_config_value(selection.SETTING, None, "")  # `selection` reads it from the file.
     app.add_config_value("only_pages_in_contents", False, "")
     app.add_config_value("published_pages", [], "")
     app.connect("config-inited", _take_over_the_listing)

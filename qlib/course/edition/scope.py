@@ -1,0 +1,88 @@
+"""What an edition of the course has, and which links lead out of it."""
+
+import posixpath
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from qlib.bundle_paths import BUNDLE
+from qlib.course.edition.markdown import LINK, without_code
+from qlib.course.selection import chapter_files, chapter_of, is_included, numbered_pages
+from qlib.course.update import record
+
+PAGE_SUFFIXES = ("", ".html", ".ipynb", ".md")
+
+
+@dataclass(frozen=True)
+class Edition:
+    """`pages` belong to the included chapters. `absent` are in the folder, but not included.
+
+    `left_out` has the number of each chapter that is not included, or was deleted.
+    """
+
+    course: Path
+    title: str
+    author: str
+    pages: tuple[Path, ...] = ()
+    absent: tuple[Path, ...] = ()
+    left_out: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, course: Path, title: str, author: str, published: list[Path]) -> "Edition":
+        def is_kept(page: Path) -> bool:
+            # Solutions may only be withheld, and decks are in no table of contents.
+            is_optional = page.parts[0] in ("solutions", "slides")
+            return is_included(page, course) if is_optional else page in published
+
+        found = numbered_pages(course)
+        pages = tuple(filter(is_kept, found))
+        edition = cls(course, title, author, pages, tuple(p for p in found if p not in pages))
+        known = chapter_files(course).keys() | edition._linked_chapters(published)
+        return replace(edition, left_out=tuple(sorted(known - edition.chapters.keys())))
+
+    def _linked_chapters(self, published: list[Path]) -> set[int]:
+        """Only the links of the shared pages still tell of a chapter that was deleted."""
+        numbers = set()
+        for page in (page for page in published if is_shared(page)):
+            text = (self.course / page).read_text(encoding="utf-8-sig", errors="replace")
+            targets = linked_pages(page, without_code(text)[0])
+            numbers |= {chapter_of(target) for target in targets if target.parts[0] == "chapters"}
+        return {number for number in numbers if number is not None}
+
+    @property
+    def chapters(self) -> dict[int, Path]:
+        """The included chapters, by number and in order."""
+        numbered = ((chapter_of(page) or 0, page) for page in self.pages)
+        return {number: page for number, page in sorted(numbered) if page.parts[0] == "chapters"}
+
+    def lacks(self, target: Path) -> bool:
+        """Whether this is a chapter's page that was left out or deleted, and no mistyped name."""
+        number, name = chapter_of(target), _name(target)
+        if number is None or name in map(_name, self.pages):
+            return False
+        if name in map(_name, self.absent):
+            return True
+        if not any(p.parent == target.parent and chapter_of(p) == number for p in self.pages):
+            return True
+        # Another page has its number now.
+        return name in map(_name, [*numbered_pages(BUNDLE), *record.names(self.course)])
+
+
+def _name(page: Path) -> Path:
+    return page.with_suffix("") if page.suffix in PAGE_SUFFIXES else page
+
+
+def is_shared(page: Path) -> bool:
+    return page.suffix == ".md" and chapter_of(page) is None
+
+
+def target_of(page: Path, address: str) -> Path | None:
+    """The chapter's page that a link on `page` leads to, if it leads to one."""
+    name = unquote(address.strip("<>").partition("#")[0])
+    target = Path(posixpath.normpath(posixpath.join(page.parent.as_posix(), name)).lstrip("/"))
+    is_page = name and ":" not in name and target.suffix in PAGE_SUFFIXES
+    return target if is_page and chapter_of(target) is not None else None
+
+
+def linked_pages(page: Path, text: str) -> list[Path]:
+    return [found for link in LINK.finditer(text) if (found := target_of(page, link["address"]))]
