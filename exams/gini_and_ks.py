@@ -68,7 +68,7 @@ def solve(given: Given) -> Problem:
         numbers=[
             Number(
                 "gini",
-                "Gini",
+                tr("Gini"),
                 gini,
                 mistakes={
                     tr("That is the AUC."): (gini + 1) / 2,
@@ -115,7 +115,7 @@ def solve(given: Given) -> Problem:
             widest=widest,
             ks=ks,
         ),
-        numbers=[Number("ks", "Kolmogorov–Smirnov", ks, share=True, weight=2)],
+        numbers=[Number("ks", tr("Kolmogorov–Smirnov"), ks, share=True, weight=2)],
         rubric={tr("Builds both ECDFs"): 1, tr("Explains that only the order matters"): 1},
         code="ks = scorecards.kolmogorov_smirnov(y, score)",
         lines=7,

@@ -101,7 +101,7 @@ def solve(given: Given) -> Problem:
             r2=r2,
         ),
         numbers=[
-            Number("rss", "RSS", rss, mistakes={tr("That is the MSE."): rss / 5}),
+            Number("rss", tr("RSS"), rss, mistakes={tr("That is the MSE."): rss / 5}),
             Number(
                 "r2",
                 "$R^2$",

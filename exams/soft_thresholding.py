@@ -74,7 +74,7 @@ def solve(given: Given) -> Problem:
             ),
             Number(
                 "ridge",
-                "Ridge",
+                tr("Ridge"),
                 fit(0),
                 mistakes={tr("The ridge penalty has a half in front."): z / (1 + 2 * lam)},
             ),

@@ -155,7 +155,7 @@ def solve(given: Given) -> Problem:
         {table}
         """,
         n=n,
-        table=table({tr("Model"): list(rss), "RSS": list(rss.values())}),
+        table=table({tr("Model"): list(rss), tr("RSS"): list(rss.values())}),
     )
     return Problem(text, [search, size])
 

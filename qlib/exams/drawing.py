@@ -49,19 +49,21 @@ def draw(entry: Entry, number: int, rng: Generator) -> Variant:
 
 def _translated(source: Source, number: int, english: Variant) -> Variant:
     variant = _solve_or_refuse(source, number, english.parameters, english.data)
-    if _entries(variant.problem) != _entries(english.problem):
+    if _key(variant.problem) != _key(english.problem):
         raise ValueError(
-            f"In the question {source.name}, two mistakes, options or lines of a rubric have the "
-            f"same translation into {source.language.code}. Give each its own."
+            f"The question {source.name} has another key in {source.language.code} than in "
+            f"English. Do two of its mistakes, options or criteria have the same translation?"
         )
     return variant
 
 
-def _entries(problem: Problem) -> list[int]:
-    """The sizes of the dictionaries whose keys are translated."""
-    rubrics = [part.rubric for part in problem.parts]
-    mistakes = [number.mistakes for number in problem.numbers]
-    return [*map(len, rubrics + mistakes), *(len(choice.wrong) for choice in problem.choices)]
+def _key(problem: Problem) -> list[Any]:
+    """All that decides a mark, without the words."""
+    return [
+        [list(part.rubric.values()) for part in problem.parts],
+        [(n.value, n.tolerance, list(n.mistakes.values())) for n in problem.numbers],
+        [(choice.letter, choice.is_distinct) for choice in problem.choices],
+    ]
 
 
 def _draw(entry: Entry, number: int, rng: Generator) -> Variant:

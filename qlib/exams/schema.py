@@ -78,7 +78,9 @@ class Heading(Wording):
         if name := next((name for name in lineage(code) if name in self.translations), None):
             words = self.translations[name].model_dump(exclude_unset=True)
             present = Wording(**self.model_dump(include=set(words)))
-            changes |= words | {"translations": {self.language: present} | self.translations}
+            # Beside a wording for the spec's own language, the main one is the English.
+            was = SOURCE_LANGUAGE if name in lineage(self.language) else self.language
+            changes |= words | {"translations": {was: present} | self.translations}
         return self.model_copy(update=changes)
 
 

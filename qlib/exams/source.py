@@ -95,6 +95,9 @@ class Source:
     def pictures(self) -> dict[str, Picture]:
         return {picture.name: picture for script in self.scripts for picture in script.pictures}
 
+    def catalogues(self, code: str) -> list[bytes]:
+        return [found.content for s in self.scripts for found in s.language(code).catalogues]
+
     @property
     def code(self) -> list[bytes]:
         """All that a correction may change, but for the translations."""

@@ -9,6 +9,7 @@ from qlib.exams import records
 from qlib.exams.bank import Bank
 from qlib.exams.language import Language
 from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path, library_language
+from qlib.exams.language.locales import lineage
 from qlib.exams.language.updating import merged, save
 from qlib.exams.pictures import pictures_of, stored_path
 from qlib.exams.records import EntryRecord
@@ -95,10 +96,31 @@ class StoredExam:
         else:
             source = self._stored(record, number, bank)
             with suppress(ValueError, OSError):  # Today's file may have gone.
-                if today().code != source.code:
+                source, code = (
+                    _with_later_languages(source, today()),
+                    self.manifest.heading.language,
+                )
+                if today().code != source.code or today().catalogues(code) != source.catalogues(
+                    code
+                ):
                     print(f"{choice} has changed since. To take up a correction, add --latest.")
         print(f"Reading {source.name} from {source.script.path}.")
         return source
+
+    def in_language(self, source: Source, language: Language) -> Source:
+        """A stored copy with no `tr` is in the language in which the exam was set, and no other."""
+        if not source.script.path.is_relative_to(self.folder):
+            return source.in_language(language)
+        was = self.manifest.heading.language
+        if lineage(was)[-1] != lineage(language.code)[-1] and not source.script.sentences:
+            raise ValueError(
+                f"The stored copy of {source.name} does not use tr, so it exists only in {was!r}. "
+                f"If today's question does, add --latest."
+            )
+        try:
+            return source.in_language(language)
+        except ValueError as error:
+            raise ValueError(f"{error}\nTo read today's questions, add --latest.") from None
 
     def _wants_today(self, choice: str | Path, number: int, bank: Bank) -> bool:
         if isinstance(choice, str):
@@ -116,6 +138,23 @@ class StoredExam:
         else:
             helpers = tuple(Script.read(script.path.with_suffix("") / n) for n in record.helpers)
         return Source(record.name, script, helpers, record.file)
+
+
+def _with_later_languages(source: Source, today: Source) -> Source:
+    """A stored question takes today's catalogues for the languages that it has none for."""
+    helpers = {helper.path.name: helper for helper in today.helpers}
+
+    def completed(script: Script, later: Script) -> Script:
+        if not script.sentences:
+            return script
+        catalogues = dict(later.catalogues) | dict(script.catalogues)
+        return script._replace(catalogues=tuple(sorted(catalogues.items())))
+
+    return replace(
+        source,
+        script=completed(source.script, today.script),
+        helpers=tuple(completed(h, helpers.get(h.path.name, h)) for h in source.helpers),
+    )
 
 
 def _with_lost_pictures(source: Source, copy: Path) -> Source:

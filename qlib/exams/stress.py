@@ -18,7 +18,8 @@ from qlib.exams.render.pdf import pdfs
 from qlib.exams.roster import Student
 from qlib.exams.schema import Heading
 from qlib.exams.spec import Entry
-from qlib.exams.writing import show
+from qlib.exams.untranslated import untranslated
+from qlib.exams.writing import quoted, show
 
 # Typesetting, figures and a solution's code on a table, are slow and vary little from seed to seed.
 SEEDS_TYPESET, SEEDS_PAINTED, SEEDS_RUN_ON_DATA = 1, 3, 5
@@ -36,6 +37,8 @@ def stress(entry: Entry, seeds: int) -> list[str]:
             found = dict([*_ambiguities(entry, variant), *_copies(variant.problem)])
             with speaking(entry.source.language):
                 _render(entry, variant, seed)
+            if seed < SEEDS_PAINTED and (left := untranslated(entry.source, variant)):
+                found["it has text outside tr"] = quoted(dict.fromkeys(left), 3)
         except ValueError as error:
             found = {"fails": str(error)}
         for kind, example in found.items():

@@ -7,7 +7,7 @@ from qlib.bundle_paths import PACKAGE, course_folder
 from qlib.exams.bank import FOLDER
 from qlib.exams.language import Language
 from qlib.exams.language.catalogue import Catalogue, problems
-from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path
+from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path, catalogues_in
 from qlib.exams.language.locales import is_english
 from qlib.exams.language.sentences import Sentence, library_sentences
 from qlib.exams.language.updating import save, updated
@@ -29,7 +29,7 @@ def translate(sources: Iterable[Source], code: str) -> Iterator[str]:
     jobs = {
         _path(script, code): script.sentences for script in scripts.values() if script.sentences
     }
-    own, built_in = catalogue_path(bank, code, LIBRARY_STEM), Language.built_in(code).catalogues
+    own, built_in = _library_path(bank, code), Language.built_in(code).catalogues
     if own.is_file() or not built_in:
         jobs[own] = library_sentences()
     # All are read before any is written, so that a damaged one changes nothing.
@@ -44,6 +44,11 @@ def _path(script: Script, code: str) -> Path:
     if found := script.language(code).catalogues:
         return found[0].path
     return catalogue_path(script.path.parent, code, script.path.stem)
+
+
+def _library_path(bank: Path, code: str) -> Path:
+    found = catalogues_in([bank], code, LIBRARY_STEM)
+    return found[0].path if found else catalogue_path(bank, code, LIBRARY_STEM)
 
 
 def _left(path: Path, sentences: Sequence[Sentence], more: tuple[Catalogue, ...]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Read gettext catalogues, and hold them against the sentences that they must translate."""
 
+import gettext
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -27,9 +28,12 @@ class Catalogue(NamedTuple):
     def parsed(self) -> Catalog:
         try:
             lines = decode(self.content, None).replace("\r\n", "\n").split("\n")
-            return read_po(lines, abort_invalid=True)
+            catalog = read_po(lines, abort_invalid=True)
+            if max(map(gettext.c2py(catalog.plural_expr), range(200))) >= catalog.num_plurals:
+                raise ValueError("its Plural-Forms has too few forms for its rule.")
         except (PoFileError, ValueError, LookupError) as error:
             raise ValueError(f"{self.path} is not a valid .po file: {error}") from None
+        return catalog
 
 
 def forms_of(text: str | Sequence[str] | None) -> tuple[str, ...]:

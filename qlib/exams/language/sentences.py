@@ -105,8 +105,12 @@ def faults(sentence: Sentence, translation: str) -> Iterator[str]:
             "its decimals are not those of the English. Write them with a point, which becomes "
             "the language's own mark, and write thousands with no separator"
         )
-    if english.startswith("#") and not all(s.startswith("#") for s in translation.splitlines()):
+    if _is_comment(english) and not _is_comment(translation):
         yield "each line of a comment must begin with #"
+
+
+def _is_comment(text: str) -> bool:
+    return all(line.startswith("#") for line in text.splitlines())
 
 
 def _placeholders(template: str) -> set[str]:

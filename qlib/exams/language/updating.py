@@ -32,6 +32,8 @@ def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
     """A changed sentence keeps its translation, as fuzzy. One that has gone becomes obsolete."""
     old = Catalogue.read(path).parsed() if path.is_file() else Catalog(code, header_comment=HEADER)
     new = _emptied(old, code)
+    for message in old.obsolete.values():  # The file does not say whether it was fuzzy.
+        message.flags.add("fuzzy")
     every = [*old.obsolete.values(), *old]
     known = {message_key(m): m for m in every if m.id and any(forms_of(m.string))}
     wanted = {sentence.key for sentence in sentences}
@@ -40,7 +42,7 @@ def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
         earlier = known.get(sentence.key) or _likest(sentence.key, gone)
         new[sentence.id] = _message(sentence, earlier, new.num_plurals)
         new[sentence.id].flags &= {"fuzzy"}  # Babel takes "5% of" for a format.
-    new.obsolete = {message.id: message for message in gone.values()}
+    new.obsolete = dict(gone.items())
     return new
 
 
@@ -61,7 +63,7 @@ def _likest(key: str, gone: dict[str, Message]) -> Message | None:
 
 
 def _message(sentence: Sentence, earlier: Message | None, plurals: int) -> Message:
-    forms = (*forms_of(earlier and earlier.string), *[""] * plurals)
+    forms = (*forms_of(earlier.string if earlier else None), *[""] * plurals)
     message = Message(sentence.id, forms[:plurals] if len(sentence.forms) > 1 else forms[0])
     if earlier:
         message.user_comments, message.previous_id = earlier.user_comments, earlier.previous_id
