@@ -19,10 +19,19 @@ local function fitted(block)
     :format(half_points, table.concat(lines, "<w:br/>")))
 end
 
+-- Pandoc drops the braces of 0{,}5, and Typst and Word would then put a space after the comma.
+local function with_tight_commas(formula)
+  formula.text = formula.text:gsub("(%d+){,}(%d+)", "\\text{%1,%2}")
+  return formula
+end
+
 local function convert(job)
   local options = { wrap_text = "none", html_math_method = "mathjax" }
   local messages, result = pandoc.log.silence(function()
     local document = pandoc.read(job.text, job.from)
+    if (job.to == "typst" or job.to == "docx") and job.text:find("{,}", 1, true) then
+      document = document:walk({ Math = with_tight_commas })
+    end
     if job.to == "docx" then
       if job.text:find("```text", 1, true) then document = document:walk({ CodeBlock = fitted }) end
       document.meta.lang = job.language
