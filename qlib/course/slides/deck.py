@@ -1,6 +1,6 @@
 """Make one deck's page from its Markdown and its chapter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from shutil import copyfile
@@ -11,6 +11,7 @@ from jinja2 import Template
 from qlib.course.slides import FOLDER, SlideError, layout, links, outline, references
 from qlib.course.slides.chapter import Chapter
 from qlib.course.slides.markup import MARKDOWN
+from qlib.tables import encoding
 
 HERE = Path(__file__).parent
 REVEAL = ["dist/reveal.js", "dist/reveal.css", "plugin/notes/notes.js", "LICENSE"]
@@ -38,7 +39,11 @@ class Shown(NamedTuple):
 def page(path: Path, chapter: Chapter, setting: Setting) -> tuple[str, list[str]]:
     """The deck's HTML, and a message for each slide that had to be left out."""
     lectures, messages = [], []
-    for lecture in outline.lectures(path.read_text(encoding="utf-8-sig", errors="replace")):
+    try:
+        text = encoding.decode(path.read_bytes(), None)
+    except ValueError:
+        text, messages = "", [f"{FOLDER}/{path.name} cannot be read. Save it as UTF-8 text."]
+    for lecture in outline.lectures(text):
         shown = []
         for slide in lecture.slides:
             try:
@@ -47,8 +52,7 @@ def page(path: Path, chapter: Chapter, setting: Setting) -> tuple[str, list[str]
                 place = f'{FOLDER}/{path.name}, line {slide.line}: "{slide.title}"'
                 messages.append(" ".join(f"{place} is left out. {error}.".split()))
                 if slide.opens_lecture:  # Links lead to it.
-                    bare = replace(slide, body="", notes="")
-                    shown.append(Shown(bare, MARKDOWN.renderInline(slide.title), "", ""))
+                    shown.append(Shown(slide, MARKDOWN.renderInline(slide.title), "", ""))
         lectures.append(shown)
     template = Template((HERE / "deck.html").read_text(encoding="utf-8"), autoescape=True)
     html = template.render(

@@ -32,7 +32,7 @@ class Lecture:
 def lines(text: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is in a block of code, where nothing has a special meaning."""
     fence = ""
-    for line in text.split("\n"):
+    for line in text.splitlines():
         found = FENCE.fullmatch(line)
         yield line, bool(fence or found)
         if found and not fence:

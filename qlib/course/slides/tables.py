@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import unescape
+from itertools import takewhile
 
 from bs4 import BeautifulSoup, Tag
 
@@ -91,18 +92,19 @@ def _grid(rows: Sequence[Tag]) -> list[Row]:
     for i, row in enumerate(rows):
         for cell in row.find_all(["th", "td"], recursive=False):
             start = min(set(range(len(grid[i]) + 1)) - grid[i].keys())
-            down, across = (int(str(cell.get(span, 1))) for span in ("rowspan", "colspan"))
+            down, across = (int(str(cell.get(span, "1"))) for span in ("rowspan", "colspan"))
             for below in grid[i : i + down]:
                 below |= dict.fromkeys(range(start, start + across), cell.decode_contents())
     return [[row[j] for j in sorted(row)] for row in grid]
 
 
 def printed_columns(lines: list[str], names: list[str]) -> list[str]:
-    """Keep the first column of aligned text, and those with these headings in its first line."""
+    """Keep the row names of aligned text, and the columns with these words at their head."""
     width = max(map(len, lines))
     lines = [line.ljust(width) for line in lines]
     ink = "".join("x" if "".join(down).strip() else " " for down in zip(*lines, strict=True))
-    spans = [slice(*column.span()) for column in re.finditer(r" *x+(?: x+)*", ink)]
+    spans = [slice(*column.span()) for column in re.finditer(r" *x+", ink)]
     headings = [lines[0][span].strip() for span in spans]
-    kept = dict.fromkeys([0, *(_place(name, headings, "column") for name in names)])
+    labels = range(max(1, len(list(takewhile(lambda heading: not heading, headings)))))
+    kept = dict.fromkeys([*labels, *(_place(name, headings, "column") for name in names)])
     return ["".join(line[spans[j]] for j in kept).rstrip() for line in lines]

@@ -1,6 +1,7 @@
 // Typeset and fit every slide while all of them are laid out, and then start reveal.js.
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const isPreview = new URLSearchParams(location.search).has("receiver");
 
 // Slides that a lecturer has overfilled get smaller type, so that nothing is cut off.
 function shrink(element, overflows) {
@@ -18,7 +19,11 @@ function fit() {
     const width = () => (content ? content.offsetWidth : block.scrollWidth);
     shrink(block, () => width() > room.clientWidth + 1);
   }
-  for (const body of all(".body")) shrink(body, () => body.scrollHeight > body.clientHeight + 1);
+  const overflows = (body) => body.scrollHeight > body.clientHeight + 1;
+  const plain = all(".body:not(:has(img, .explorer))");
+  for (const body of plain) body.classList.add("roomy");
+  for (const body of plain.filter(overflows)) body.classList.remove("roomy");
+  for (const body of all(".body")) shrink(body, () => overflows(body));
 }
 
 async function start() {
@@ -26,6 +31,10 @@ async function start() {
   for (const formula of all(".steps")) {
     const [, ...later] = formula.querySelector("mjx-itable")?.children ?? [];
     for (const line of later) line.classList.add("fragment");
+  }
+  for (const question of all(":is(.body, .column) > .question")) {
+    const slide = question.closest("section");
+    slide.classList.toggle("asks", slide.querySelector(".fragment") !== null);
   }
   document.body.offsetHeight; // A font is requested only once something is laid out in it.
   await document.fonts.ready;
@@ -40,7 +49,8 @@ async function start() {
     center: false,
     display: "flex",
     hash: true,
-    hashOneBasedIndex: true,
+    // The speaker's view counts from 0 when it opens its previews.
+    hashOneBasedIndex: !isPreview,
     transition: "none",
     controls: false,
     scrollActivationWidth: null,
@@ -60,3 +70,13 @@ document.querySelector("#speaker").onclick = () => Reveal.getPlugin("notes").ope
 // A slider that kept the focus would take the keys that turn the slides.
 addEventListener("pointerup", () => document.activeElement?.closest(".explorer input")?.blur());
 for (const explorer of all(".explorer")) explorer.dataset.preventSwipe = "";
+
+// A slider that is moved in the speaker's view moves on the projector too.
+addEventListener("input", ({ target }) => {
+  const slider = all(".explorer input").indexOf(target);
+  if (isPreview) parent.opener?.postMessage({ slider, value: target.value }, "*");
+});
+addEventListener("message", ({ source, data }) => {
+  const slider = source?.parent?.opener === window && all(".explorer input")[data?.slider];
+  if (slider) Object.assign(slider, { value: data.value }).dispatchEvent(new Event("input"));
+});
