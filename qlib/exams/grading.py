@@ -1,169 +1,122 @@
-"""Mark a class against the stored key, and write marks, statistics and feedback."""
+"""Take in a table, a quiz's export or a batch of notebooks, and renew the marks."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from qlib.exams import records
-from qlib.exams.folder import publish
-from qlib.exams.marking import Mark, mark, typed_values
-from qlib.exams.records import Box, PaperRecord, points_column
-from qlib.exams.responses import Script, read_responses
-from qlib.exams.roster import Student
-from qlib.exams.spreadsheet import write_csv
-from qlib.exams.writing import counted, show
-
-MARKS_HEADER = ["id", "name", "total", "out of", "status"]
-OUTCOMES = ["right", "wrong", "blank", "unread"]
-STATISTICS_HEADER = ["item", "points", "students", "mean", "facility", "discrimination"]
-STATISTICS_HEADER += [*OUTCOMES, "recognised mistakes"]
-
-
-class Result(NamedTuple):
-    """One student's marks. An item whose points are None is yet to be marked."""
-
-    script: Script
-    marks: dict[str, Mark]
-    points: dict[str, float | None]
-
-    @property
-    def total(self) -> float:
-        return sum(filter(None, self.points.values()))
-
-    @property
-    def pending(self) -> list[str]:
-        return [item for item, points in self.points.items() if points is None]
+from qlib.exams.marks import gradebooks, quiz
+from qlib.exams.marks.book import Markbook
+from qlib.exams.marks.identities import class_list
+from qlib.exams.marks.output import Report, write_marks
+from qlib.exams.marks.scales import grader
+from qlib.exams.marks.settings import (
+    MARKS,
+    Given,
+    Settings,
+    changed_scale,
+    current_settings,
+    is_own,
+    remembered,
+)
+from qlib.exams.marks.work import Submission, Table
+from qlib.exams.people import People, read_people
+from qlib.exams.records import points_column
+from qlib.exams.responses import column_key, read_responses
+from qlib.exams.submissions.reading import holds_notebooks, read_submissions
+from qlib.exams.writing import one_line
 
 
-class Report(NamedTuple):
-    marked: int
-    without_answers: int
-    incomplete: int
-    issues: list[tuple[str, str]]
+class Request(NamedTuple):
+    """The options of `qlib grade`. None leaves a setting as it was."""
+
+    answers: Path | None
+    out: Path | None
+    reading: dict[str, Any]
+    scale: str | None
+    scale_options: dict[str, Any]
+    gradebook: Path | None
+    assignment: str | None
+    unfinished: bool
 
 
-def grade(exam: Path, answers: Path, out: Path, **options: Any) -> Report:
-    manifest = records.read_manifest(exam)
-    papers = {student: records.read_paper(exam, student) for student in manifest.students}
-    worth = {item: points for paper in papers.values() for item, points in paper.worth.items()}
-    boxes = list(dict.fromkeys(box for paper in papers.values() for box in paper.boxes))
-    written = [points_column(item) for item in worth if item not in boxes]
-    scripts, withheld, issues = read_responses(answers, list(papers), boxes, written, **options)
-    results = {student: _result(papers[student], scripts[student]) for student in scripts}
-    for student, result in results.items():
-        issues += [(student.id, issue) for issue in _unread(result, worth)]
-    with publish(out, "marks") as draft:
-        totals = _totals(papers, results, withheld, worth)
-        write_csv(draft / "marks.csv", [*MARKS_HEADER, *worth], totals)
-        statistics = _statistics(list(results.values()), worth)
-        write_csv(draft / "statistics.csv", STATISTICS_HEADER, statistics)
-        write_csv(draft / "issues.csv", ["id", "issue"], issues)
-        for student, result in results.items():
-            (draft / "feedback").mkdir(exist_ok=True)
-            lines = [manifest.heading.title, *_feedback(student, papers[student], result), ""]
-            (draft / "feedback" / f"{student.folder}.txt").write_bytes("\n".join(lines).encode())
-    incomplete = sum(bool(result.pending) for result in results.values())
-    return Report(len(results), len(papers) - len(results) - len(withheld), incomplete, issues)
+def grade(exam: Path, request: Request) -> Report:
+    out, answers = request.out or exam / MARKS, request.answers
+    given = remembered(exam, out)
+    book = Markbook(exam, given.table, given.quiz)
+    given.settings = _settings(book, given, request)
+    is_table = answers is not None and not holds_notebooks(answers)
+    if answers is None:
+        if not any(book.sources()) and not any(r.has_work for r in book.results().values()):
+            raise ValueError(f"{exam} holds no answers yet. Name a table, or the notebooks.")
+    elif is_table:
+        _take_table(book, answers, given, **request.reading)
+    else:
+        _take_notebooks(book, answers)
+    book = Markbook(exam, given.table, given.quiz)
+    report = write_marks(book, out, given, request.unfinished)
+    if is_table and not is_own(exam, out):
+        report.notes.append(f"With --out, {exam} does not keep the table for `qlib mark`.")
+    elif not is_table:
+        report.notes += [f"{source.file} still counts." for source in book.sources() if source]
+    return report
 
 
-def _result(paper: PaperRecord, script: Script) -> Result:
-    marks = {item: mark(script.get(item, ""), box) for item, box in paper.boxes.items()}
-    points: dict[str, float | None] = {}
-    for item, most in paper.worth.items():
-        if item in marks:
-            points[item] = None if marks[item].outcome == "unread" else marks[item].points
-        else:
-            points[item] = _awarded(script.get(points_column(item), ""), most)
-    return Result(script, marks, points)
+def _settings(book: Markbook, given: Given, request: Request) -> Settings | None:
+    """The settings to remember. A faulty one stops the command before anything is stored."""
+    old = current_settings(book.exam, given)
+    new = old.model_copy()
+    new.scale = changed_scale(old.scale, request.scale, request.scale_options)
+    if new.scale:
+        grader(new.scale, sum(book.paper(book.manifest.students[0]).worth.values()))
+    if request.assignment is not None:
+        new.assignment = one_line(request.assignment) or None
+    if request.gradebook is not None:
+        # The options for reading are for the answers, if those are a table.
+        options = {name: value for name, value in request.reading.items() if name != "id_column"}
+        is_alone = request.answers is None or holds_notebooks(request.answers)
+        table = read_people(request.gradebook, **(options if is_alone else {}))
+        new.export = gradebooks.read_export(table)
+    return given.settings if new == old else new
 
 
-def _awarded(text: str, most: float) -> float | None:
-    """The instructor's points. They may reach `most` as the rubric rounds it."""
-    if "/" in text or "%" in text:  # "1/2" may be half a point or one point of two.
-        return None
-    possible = [value for value in typed_values(text) if 0 <= value <= max(most, round(most, 2))]
-    return min(possible[0], most) if possible else None
+def _take_table(
+    book: Markbook, path: Path, given: Given, id_column: str | None = None, **options: Any
+) -> None:
+    table, students = read_people(path, **options), book.manifest.students
+    paper = book.paper(students[0])
+    columns = {column_key(name) for name in [*paper.boxes, *map(points_column, paper.worth)]}
+    has_answers = bool(table.find(["box"])) or any(column_key(h) in columns for h in table.columns)
+    if quiz.is_quiz(table, has_answers):
+        given.quiz = quiz.read_quiz(table, paper, class_list(book.exam, students), id_column)
+    else:
+        given.table = _answers(book, table, id_column)
 
 
-def _unread(result: Result, worth: dict[str, float]) -> Iterator[str]:
-    for item in result.pending:
-        if item in result.marks:
-            yield f"{item}: {result.script[item]!r} is not one number: left for you"
-        elif text := result.script.get(column := points_column(item)):
-            yield f"{column}: {text!r} is not from 0 to {show(round(worth[item], 2))}: left for you"
+def _answers(book: Markbook, table: People, id_column: str | None) -> Table:
+    students, receipts = book.students, book.receipts()
+    papers = [book.paper(student) for student in students]
+    boxes = list(dict.fromkeys(box for paper in papers for box in paper.boxes))
+    items = dict.fromkeys(item for paper in papers for item in paper.worth)
+    parts = {points_column(item): item for item in items if item not in boxes}
+    read = read_responses(table, students, boxes, list(parts), id_column)
+    return Table(
+        file=table.file,
+        has_boxes=any(column not in parts for row in read.scripts.values() for column in row),
+        cells={
+            student.id: {parts.get(column, column): cell for column, cell in row.items()}
+            for student, row in read.scripts.items()
+        },
+        withheld={student.id: reason for student, reason in read.withheld.items()},
+        issues=read.issues,
+        identities=read.identities,
+        seen={who: receipt.written for who, receipt in receipts.items()},
+    )
 
 
-def _totals(
-    students: Iterable[Student],
-    results: dict[Student, Result],
-    withheld: dict[Student, str],
-    worth: dict[str, float],
-) -> Iterator[list[Any]]:
-    most = round(sum(worth.values()), 2)
-    for student in students:
-        if result := results.get(student):
-            status = f"to mark: {' '.join(result.pending)}" if result.pending else "complete"
-            yield [*student, round(result.total, 2), most, status, *map(result.points.get, worth)]
-        else:
-            yield [*student, None, most, withheld.get(student, "no answers"), *[None] * len(worth)]
-
-
-def _statistics(results: list[Result], worth: dict[str, float]) -> Iterator[list[Any]]:
-    """A row for each question, followed by a row for each of its items."""
-    questions: dict[str, list[str]] = {}
-    for item in worth:
-        questions.setdefault(item.split(".")[0] if "." in item else item[:-1], []).append(item)
-    for question, items in questions.items():
-        # Until its written work is marked, a question is judged on its boxes alone.
-        marked = [item for item in items if any(r.points.get(item) is not None for r in results)]
-        yield [question, *_summary(results, marked or items, worth), *[None] * (len(OUTCOMES) + 1)]
-        for item in items:
-            marks = [result.marks[item] for result in results if item in result.marks]
-            outcomes = Counter[str](mark.outcome for mark in marks)
-            mistakes = Counter(mark.mistake for mark in marks if mark.mistake)
-            yield [
-                item,
-                *_summary(results, [item], worth),
-                *(outcomes[outcome] if marks else None for outcome in OUTCOMES),
-                " ".join(f"{count} × {mistake}" for mistake, count in mistakes.most_common()),
-            ]
-
-
-def _summary(results: list[Result], items: list[str], worth: dict[str, float]) -> list[Any]:
-    """Facility is the mean share of the points; discrimination, the correlation with the rest."""
-    most = sum(worth[item] for item in items)
-    done = [r for r in results if all(r.points.get(item) is not None for item in items)]
-    if not done:
-        return [most, 0, None, None, None]
-    scores = np.array([sum(result.points[item] or 0 for item in items) for result in done])
-    rest = np.array([result.total for result in done]) - scores
-    varies = min(np.ptp(scores), np.ptp(rest)) > 1e-9
-    correlation = round(np.corrcoef(scores, rest)[0, 1], 3) if varies else None
-    return [most, len(done), round(scores.mean(), 3), round(scores.mean() / most, 3), correlation]
-
-
-def _feedback(student: Student, paper: PaperRecord, result: Result) -> Iterator[str]:
-    worth, boxes = paper.worth, paper.boxes
-    yield f"Paper {student.id}  {student.name}".rstrip()
-    so_far = " so far" if result.pending else ""
-    most = counted(sum(worth.values()), "point")
-    yield f"Total{so_far}: {show(round(result.total, 2))} of {most}"
-    yield ""
-    for item, points in result.points.items():
-        line = f"{item}  " + ("written work: " if item not in boxes else "")
-        if points is None:
-            yield f"{line}to be marked by your instructor."
-            continue
-        line += f"{show(round(points, 2))} of {counted(worth[item], 'point')}."
-        yield f"{line} {_comment(result, boxes[item])}" if item in boxes else line
-
-
-def _comment(result: Result, box: Box) -> str:
-    outcome, _, mistake = result.marks[box.id]
-    if outcome == "right":
-        return f"{result.script[box.id]} is right."
-    given = "No answer" if outcome == "blank" else f"You gave {result.script[box.id]}"
-    return f"{given}; the answer is {show(box.answer)}. {mistake or ''}".rstrip()
+def _take_notebooks(book: Markbook, path: Path) -> None:
+    papers = {student: book.paper(student) for student in book.manifest.students}
+    found, withheld, issues = read_submissions(path, book.exam, papers)
+    submissions = {
+        student: Submission(file=one.file, answers=one.answers, parts=one.work, doubts=one.doubts)
+        for student, one in found.items()
+    }
+    book.add_submissions(submissions, issues, withheld)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ class People:
     columns: dict[str, list[str]]
     encoding: str | None
     left_out: list[str]
+    rows_left_out: list[dict[str, str]] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -87,6 +88,7 @@ def read_people(path: Path, skip: Collection[int] | None = None, **options: Any)
     others = _summary_rows(table) | _note_rows(table) | _canvas_rows(table) | _staff_rows(table)
     table.columns = {header: _without(cells, others) for header, cells in columns.items()}
     table.left_out = [others[k] for k in sorted(others)]
+    table.rows_left_out = [{h: cells[k] for h, cells in columns.items()} for k in sorted(others)]
     if not len(table):
         raise ValueError(f"{path.name} has no rows of students under its header.")
     return table

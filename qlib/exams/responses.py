@@ -3,15 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qlib.exams import headers
 from qlib.exams.headers import header_key
 from qlib.exams.marking import is_blank
 from qlib.exams.matching import Names, id_header
-from qlib.exams.people import People, read_people
-from qlib.exams.roster import Student, id_key
+from qlib.exams.people import People
+from qlib.exams.roster import Identities, Student, id_key, identity_rows
 
 KEY_HEADER = ["id", "name", "box", "answer", "tolerance", "points", "label"]
 
@@ -27,6 +26,7 @@ class Responses(NamedTuple):
     scripts: dict[Student, Script]
     withheld: dict[Student, str]
     issues: list[tuple[str, str]]
+    identities: Identities
 
 
 def column_key(header: str) -> str:
@@ -41,15 +41,13 @@ def column_key(header: str) -> str:
 
 
 def read_responses(
-    path: Path,
+    table: People,
     students: list[Student],
     boxes: list[str],
     written: list[str],
     id_column: str | None = None,
-    **options: Any,
 ) -> Responses:
-    """Every one of `boxes` must have a column; the `written` columns may be absent."""
-    table = read_people(path, **options)
+    """Every one of `boxes` must have a column, unless the table has only `written` columns."""
     known = {id_key(student.id): student for student in students}
     wanted = {column_key(name): name for name in [*boxes, *written]}
     is_long = bool(table.find(["box"]) and table.find(["answer"]))
@@ -61,14 +59,16 @@ def read_responses(
     if is_long:
         rows, strange = _long_rows(table, wanted)
     else:
-        rows = _wide_rows(table, {header: wanted[column_key(header)] for header in answers}, boxes)
+        items = {header: wanted[column_key(header)] for header in answers}
+        only_points = items and set(items.values()) <= set(written)
+        rows = _wide_rows(table, items, [] if only_points else boxes)
         used = {ids, *answers, *table.name_headers()}
         strange = [
             header
             for header in table.columns
             if header not in used and header_key(header) not in [*headers.ID, "name"]
         ]
-    responses = Responses({}, {}, [])
+    responses = Responses({}, {}, [], {})
     for student, scripts in _by_student(table, ids, rows, known, responses).items():
         _merge(student, scripts, is_long, responses)
     responses.issues.extend(("", f"{name!r} is no box or part: left for you") for name in strange)
@@ -104,6 +104,7 @@ def _by_student(
     """Sort the rows by student. Those that are nobody's for certain become issues."""
     found: dict[Student, list[Script]] = defaultdict(list)
     names, issues = Names(known.values()), []
+    identities = identity_rows(table)
     people = zip(table[ids], table.joined(table.name_headers()), rows, strict=True)
     for position, (typed, name, row) in enumerate(people, start=1):
         filled = {item: cell for item, cell in row.items() if not is_blank(cell)}
@@ -118,6 +119,7 @@ def _by_student(
             issues.append((typed, f"the id of {student.name}, in a row of {name}: not marked"))
         else:
             found[student].append(filled)
+            responses.identities[student.id] = identities[position - 1]
     responses.issues.extend(dict.fromkeys(issues))
     return found
 

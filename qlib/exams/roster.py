@@ -18,6 +18,8 @@ MOST_PAPERS = 10_000
 LONGEST_TEXT = 200
 LONGEST_FOLDER_BYTES = 80
 MOODLE_PARTICIPANTS = re.compile(r"courseid_\d+_participants")
+# The first column of Moodle's grading worksheet, in the site's language: "Participant 4711".
+PARTICIPANT, PARTICIPANT_CELL = "Identifier", re.compile(r"(\D{9,})(\d+)")
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 # By a student's id, and then by header.
@@ -46,13 +48,17 @@ class Roster(list[Student]):
         self.identities = identities
 
 
-def identities(table: People, ids: list[str]) -> Identities:
-    """For each of `ids`, its row's names and ids. No grade or other column is kept."""
+def identity_rows(table: People) -> list[dict[str, str]]:
+    """Each row's names and ids. No grade or other column is kept."""
     wanted = {*table.id_headers(), *table.name_headers()}
     if table.is_from_canvas:
         wanted |= {*headers.CANVAS}
-    kept = [header for header in table.columns if header in wanted]
-    return {who: {header: table[header][k] for header in kept} for k, who in enumerate(ids)}
+    kept = {header: cells for header, cells in table.columns.items() if header in wanted}
+    header, cells = next(iter(table.columns.items()))
+    found = [PARTICIPANT_CELL.fullmatch(cell) for cell in cells]
+    if header not in wanted and all(found) and len({match[1] for match in found if match}) == 1:
+        kept[PARTICIPANT] = cells
+    return [{header: kept[header][k] for header in kept} for k in range(len(table))]
 
 
 def save_class_list(students: list[Student], exam: Path) -> None:
@@ -95,7 +101,7 @@ def read_roster(
     students = list(dict.fromkeys(rows)) if all(row.name for row in rows) else rows
     _require_distinct(table, students)
     print(*_account(table, ids, names, students), sep="\n", flush=True)
-    return Roster(students, identities(table, table[ids]))
+    return Roster(students, dict(zip(table[ids], identity_rows(table), strict=True)))
 
 
 def no_ids(table: People) -> ValueError:

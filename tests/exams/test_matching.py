@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qlib.exams.people import read_people
 from qlib.exams.responses import read_responses
 from qlib.exams.roster import Student, numbered
 
@@ -22,7 +23,7 @@ def match(tmp_path_factory):
         rows = zip(*(cells.split(",") for cells in columns.values()), strict=True)
         lines = [",".join([*row, str(k)]) for k, row in enumerate(rows)]
         path.write_text("\n".join([",".join([*columns, "Q1.1"]), *lines]), encoding="utf-8")
-        scripts = read_responses(path, students, ["Q1.1"], []).scripts
+        scripts = read_responses(read_people(path), students, ["Q1.1"], []).scripts
         return {student.id: int(script["Q1.1"]) for student, script in scripts.items()}
 
     return run

@@ -21,6 +21,7 @@ class Batches(Stored):
     """What went wrong in reading notebooks, and has not been put right."""
 
     issues: list[Issue] = Field(default_factory=list)
+    withheld: dict[str, str] = Field(default_factory=dict)
 
 
 class Markbook:
@@ -76,11 +77,19 @@ class Markbook:
         """What the readers could not use. Each result has its own issues besides."""
         with opened(self.exam) as store:
             table, quiz = self._sources(store)
-            issues = [*(store.get(Batches) or Batches()).issues]
+            issues = [*(store.common(Batches) or Batches()).issues]
             known = {student.id for student in self._students(quiz)}
             gone = [who for who in store.students(Entry) if who not in known]
         issues += [issue for source in (table, quiz) if source for issue in source.issues]
         return issues + [(who, "marked on the page, but not in this quiz: kept") for who in gone]
+
+    def withheld(self) -> dict[str, str]:
+        """Why the readers left some students unmarked."""
+        with opened(self.exam) as store:
+            sources = [store.common(Batches), *self._sources(store)]
+        return {
+            who: why for source in filter(None, sources) for who, why in source.withheld.items()
+        }
 
     def save_entry(self, student: Student, item: str, **changes: Any) -> Result:
         """Change only the named fields of the marker's entry, and return the new result.
@@ -104,7 +113,10 @@ class Markbook:
             return self._result(store, student, *sources)
 
     def add_submissions(
-        self, submissions: Mapping[Student, Submission], issues: Iterable[Issue] = ()
+        self,
+        submissions: Mapping[Student, Submission],
+        issues: Iterable[Issue] = (),
+        withheld: Mapping[Student, str] | None = None,
     ) -> None:
         """Store a batch, all or none. Students who are not in it keep what they had."""
         found = list(issues)
@@ -117,31 +129,33 @@ class Markbook:
                 store.put(submission, student.id)
                 store.put(receipt, student.id)
             lacking = self._listed.keys() - set(store.students(Receipt))
-            standing = [
-                old for old in (store.get(Batches) or Batches()).issues if old[0] in lacking
-            ]
-            store.put(Batches(issues=list(dict.fromkeys(standing + found))))
+            before = store.common(Batches) or Batches()
+            taken = {student.id for student in submissions}
+            standing = [(who, old) for who, old in before.issues if who and who not in taken]
+            reasons = before.withheld | {who.id: why for who, why in (withheld or {}).items()}
+            reasons = {who: why for who, why in reasons.items() if who in lacking}
+            store.put(Batches(issues=list(dict.fromkeys(standing + found)), withheld=reasons))
 
     def _sources(self, store: Store) -> tuple[Table | None, Quiz | None]:
-        return self._table or store.get(Table), self._quiz or store.get(Quiz)
+        return self._table or store.common(Table), self._quiz or store.common(Quiz)
 
     def _students(self, quiz: Quiz | None) -> list[Student]:
-        guests = [who for who in quiz.attempts if who not in self._listed] if quiz else []
-        return [
-            *self._listed.values(),
-            *(Student(w, quiz.attempts[w].name) for w in guests if quiz),
-        ]
+        names = {who: attempt.name for who, attempt in quiz.attempts.items()} if quiz else {}
+        listed = [Student(who, name or names.get(who, "")) for who, name in self._listed.values()]
+        return listed + [Student(*pair) for pair in names.items() if pair[0] not in self._listed]
 
     def _result(
         self, store: Store, student: Student, table: Table | None, quiz: Quiz | None
     ) -> Result:
+        # Empty cells say that the boxes were blank, unless the answers are in an unread notebook.
+        is_unread = student.id in (store.common(Batches) or Batches()).withheld
         work = Work(
             entries=store.by_item(Entry, student.id),
             receipt=store.get(Receipt, student.id),
             attempt=quiz.attempts.get(student.id) if quiz else None,
             cells=table.cells.get(student.id, {}) if table else {},
             seen=table.seen.get(student.id, {}) if table else {},
-            boxes_in_table=bool(table and table.has_boxes),
+            boxes_in_table=bool(table and table.has_boxes) and not is_unread,
         )
         return result_of(self.paper(student), work)
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -23,6 +23,13 @@ class Store:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
+        self._whole_class: dict[type, Any] = {}
+
+    def common(self, kind: type[Record]) -> Record | None:
+        """A record of the whole class. It is parsed once, however many students need it."""
+        if kind not in self._whole_class:
+            self._whole_class[kind] = self.get(kind)
+        return cast("Record | None", self._whole_class[kind])
 
     def get(self, kind: type[Record], student: str = "", item: str = "") -> Record | None:
         return self.by_item(kind, student).get(item)
@@ -37,6 +44,7 @@ class Store:
         return [student for (student,) in self.connection.execute(query, (kind.__name__,))]
 
     def put(self, record: BaseModel, student: str = "", item: str = "") -> None:
+        self._whole_class.pop(type(record), None)
         row = (type(record).__name__, student, item, record.model_dump_json())
         self.connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", row)
 

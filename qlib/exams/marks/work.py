@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from qlib.exams.roster import Identities
 from qlib.exams.submissions.work import Cell
 
 # A student's id, or "", and what is wrong.
@@ -31,7 +32,9 @@ class Submission(Stored):
     def receipt(self) -> "Receipt":
         # Running a notebook again changes its outputs, and not what the student wrote.
         written = {
-            part: digest([cell.source for cell in cells]) for part, cells in self.parts.items()
+            part: digest([cell.source for cell in cells])
+            for part, cells in self.parts.items()
+            if part
         }
         return Receipt(file=self.file, answers=self.answers, written=written, doubts=self.doubts)
 
@@ -84,6 +87,7 @@ class Table(Stored):
     cells: dict[str, dict[str, str]]
     withheld: dict[str, str]
     issues: list[Issue]
+    identities: Identities = {}
     seen: dict[str, dict[str, str]] = {}
 
 
@@ -101,6 +105,15 @@ class Quiz(Stored):
     attempts: dict[str, Attempt]
     withheld: dict[str, str]
     issues: list[Issue]
+    identities: Identities
+
+
+class Export(Stored):
+    """Who is in a gradebook, by their rows' names and ids, and its assignments' maximum points."""
+
+    file: str
+    rows: list[dict[str, str]]
+    assignments: dict[str, float | None]
 
 
 def digest(value: Any) -> str:
