@@ -76,7 +76,7 @@ def _require_same_exam(earlier: StoredExam, exam: Exam) -> None:
 def _other_exam(earlier: StoredExam, what: str) -> ValueError:
     return ValueError(
         f"{earlier.folder} holds an exam that differs in its {what}. Choose another folder; or, to "
-        f"add students, use the spec that it was made from."
+        f"add students, use the spec that it was made from, or none."
     )
 
 

@@ -112,12 +112,14 @@ def test_no_run_overwrites_work_or_a_paper(here, capsys):
     refused("holds other work: quick.toml is there", ".")
     refused("is a file", "quick.toml")
     assert quick("exam", "--seed", SEED, "--variants", 2) == 0
-    refused("holds an exam with another seed", "exam")
-    refused("would change or remove students/002", "exam", "--seed", SEED)
-    refused("would change or remove students/001", "exam", "--original", "--variants", 2)
+    refused("holds an exam. Choose another folder", "exam")
+    refused("holds an exam with another seed", "exam", "--seed", "another", "--variants", 3)
+    refused("holds an exam with another seed", "exam", "--original", "--variants", 2)
     refused("must be outside", "exam", "--from", "exam")
-    Path("exam/instructor/responses.csv").write_text("typed in")
-    refused("responses.csv has been edited", "exam", "--seed", SEED, "--variants", 2)
+    assert quick("other") == 0
+    refused("would change or remove students/001", "other", "--from", "exam")
+    Path("other/instructor/responses.csv").write_text("typed in")
+    refused("responses.csv has been edited", "other", "--from", "exam")
 
 
 def test_an_empty_working_folder_is_filled_in_place(here, monkeypatch):

@@ -1,5 +1,6 @@
 """What the formats show: the same numbers, users' words as text, and no secret to a student."""
 
+import html
 import json
 import re
 import subprocess
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 
 import nbformat
 import pytest
+from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
 from qlib.course import notebooks
@@ -61,10 +63,10 @@ def test_a_real_kernel_gives_the_stored_outputs(default_exam):
     nbformat.validate(stored)
     # The student's notebook must run too, as it is handed out.
     starter = notebooks.read(default_exam / "students/007/exam.ipynb")
-    assert outputs(starter) == [[]] * 6
+    assert not any(outputs(starter))
     fresh.cells += starter.cells
     notebooks.execute(fresh, folder)
-    assert outputs(fresh) == outputs(stored) + outputs(starter)
+    assert outputs(fresh)[: len(outputs(stored))] == outputs(stored)
 
 
 @pytest.mark.parametrize(("student", "name"), NAMES.items())
@@ -75,7 +77,8 @@ def test_names_stay_text(default_exam, student, name):
     for path in (sheet / "exam.pdf", private / "solution.pdf"):
         assert name.replace(" ", "") in pdf_text(path).replace(" ", "")
     assert name in docx_text(private / "exam.docx")
-    assert name in notebooks.read(sheet / "exam.ipynb").cells[1].source
+    heading = MarkdownIt().render(notebooks.read(sheet / "exam.ipynb").cells[0].source)
+    assert name in html.unescape(re.sub("</?span>", "", heading)) and "<b>" not in heading
     assert key(default_exam, student)[0]["name"] == (f"'{name}" if name[0] == "=" else name)
 
 

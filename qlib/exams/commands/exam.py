@@ -86,20 +86,21 @@ def _add(arguments: argparse.Namespace) -> None:
     from qlib.exams.writing import counted, quoted
 
     out, earlier = arguments.out, StoredExam(arguments.out, arguments.latest)
-    if arguments.original or arguments.seed is not None:
-        if earlier.manifest.seed != (None if arguments.original else arguments.seed.strip()):
-            raise ValueError(
-                f"{out} holds an exam with another seed. Choose another folder; or, to add "
-                f"students, give no seed."
-            )
-    elif arguments.roster is None and arguments.variants is None:
+    names_seed = arguments.original or arguments.seed is not None
+    names_class = arguments.roster is not None or arguments.variants is not None
+    if names_seed and earlier.manifest.seed != (arguments.seed and arguments.seed.strip()):
+        raise ValueError(
+            f"{out} holds an exam with another seed. Choose another folder; or, to add students, "
+            f"give no seed."
+        )
+    if not (names_seed or names_class):
         raise ValueError(
             f"{out} holds an exam. Choose another folder; or, to add students, pass --roster or "
             f"--variants."
         )
     exam = spec.read_spec(arguments.spec, earlier, language=arguments.language)
-    students = _class(arguments)
-    if arguments.seed is None and not arguments.original:
+    students = _class(arguments) if names_class else []
+    if not names_seed:
         adding.require_same_class(earlier, students)
     new = adding.add_students(earlier, exam, students, arguments.jobs)
     added = f"{counted(len(new), 'paper')} in {out / 'students'}: {quoted(s.id for s in new)}"

@@ -16,7 +16,7 @@ from qlib.exams.language import localise, tr
 from qlib.exams.paper import Paper, Section, Task, listed_options
 from qlib.exams.question import Part
 from qlib.exams.render import notebook_text
-from qlib.exams.writing import FIGURES, show
+from qlib.exams.writing import FIGURES, led_by, show
 
 
 def solution(paper: Paper, folder: Path) -> str:
@@ -43,7 +43,7 @@ def _opening(section: Section) -> Iterator[NotebookNode]:
 
 def _worked(task: Task) -> Iterator[NotebookNode]:
     options = [option for box in task.boxes for option in listed_options(box)]
-    worked = f"**{tr('Solution.')}** {task.part.solution}"
+    worked = led_by(f"**{tr('Solution.')}**", task.part.solution)
     figures = notebook_text.shown(task.part.solution_figures)
     key = [f"**{box.id}** {box.label}: **{localise(box.key)}**" for box in task.boxes]
     yield new_markdown_cell(

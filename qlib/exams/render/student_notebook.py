@@ -127,22 +127,25 @@ def _task(task: Task) -> Iterator[NotebookNode]:
     if task.rubric and (task.part.lines or not task.part.starter):
         yield new_markdown_cell(f"*{tr('Double-click here, and write your working.')}*")
     for box in task.boxes:
-        yield new_markdown_cell("\n\n".join([f"**{box.id}** {box.label}", *listed_options(box)]))
-        yield new_code_cell(_call(box))
+        yield from _box(box)
 
 
-def _call(box: Box) -> str:
+def _box(box: Box) -> list[NotebookNode]:
+    label = [f"**{box.id}** {box.label}", *listed_options(box)]
     if box.options:
-        return f'save_answer("{box.id}", "...")  # {tr("Put a letter between the quotes.")}'
-    return f'save_answer("{box.id}", ...)'
+        label.append(f"*{tr('Put a letter between the quotes.')}*")
+    blank = '"..."' if box.options else "..."
+    return [
+        new_markdown_cell("\n\n".join(label)),
+        new_code_cell(f'save_answer("{box.id}", {blank})'),
+    ]
 
 
 def _last_step() -> list[NotebookNode]:
+    title = tr("Before you hand in")
     text = tr("""
-        ## Before you hand in
-
         1. Run all the cells, from the first to the last. The last one lists what has no answer.
         2. Save the notebook with its outputs. In Colab, download it as an `.ipynb` file.
         3. Hand in that one file.
         """)
-    return [new_markdown_cell(text), new_code_cell("check_answers()")]
+    return [new_markdown_cell(f"## {title}\n\n{text}"), new_code_cell("check_answers()")]

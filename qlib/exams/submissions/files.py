@@ -17,7 +17,6 @@ LARGEST_NOTEBOOK, LARGEST_INNER_ZIP, LARGEST_TOTAL = 50 * MB, 200 * MB, 4096 * M
 MOST_FILES, MOST_INNER_NOTEBOOKS = 100_000, 20
 # Notebooks shrink less than twentyfold. Only a small one, of repeated output, may shrink more.
 MOST_SHRINKING, SMALL = 100, 5 * MB
-BOMB = f"it unpacks to over {MOST_SHRINKING} times its size"
 DEEPEST = 2
 NOTEBOOK = re.compile(r"\.ipynb( ?\(\d+\)|-\d+)?(\.txt|\.json)?$", re.IGNORECASE)
 UNWANTED = re.compile(r"(^|/)(__MACOSX/|\.ipynb_checkpoints/|\.git/|\.?venv/|\._)")
@@ -29,6 +28,19 @@ class File(NamedTuple):
 
     path: str
     read: Callable[[], bytes] | None
+
+
+class Allowance:
+    """The bytes that a zip on the disk may still unpack to, with all the zips inside it."""
+
+    def __init__(self, path: Path) -> None:
+        self.left = min(LARGEST_TOTAL, LARGEST_NOTEBOOK + MOST_SHRINKING * path.stat().st_size)
+        self.refusal = f"{path.name} is too large: it unpacks to over {self.left // MB} MB."
+
+    def spend(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise ValueError(self.refusal)
 
 
 def holds_notebooks(path: Path) -> bool:
@@ -43,7 +55,7 @@ def files_in(path: Path) -> Iterator[File]:
     elif _is_zip(path.name):
         try:
             with _opened(path) as archive:
-                yield from _in_zip(archive, "", 1)
+                yield from _in_zip(archive, "", 1, Allowance(path))
         except UnmarkableError as error:
             raise ValueError(f"{path.name} cannot be read: {error}.") from None
     else:  # Its folder may say who handed it in.
@@ -69,7 +81,7 @@ def _in_folder(folder: Path) -> Iterator[File]:
         if not path.is_file() or not _is_wanted(name):
             continue
         if _is_zip(name):
-            yield from _in_inner_zip(partial(_opened, path), name, 1)
+            yield from _in_inner_zip(partial(_opened, path), name, 1, Allowance(path))
         else:
             yield File(name, partial(_read_file, path) if NOTEBOOK.search(name) else None)
 
@@ -94,20 +106,18 @@ def _opened(source: Path | IO[bytes]) -> ZipFile:
         raise UnmarkableError("corrupt zip", str(error)) from None
 
 
-def _in_zip(archive: ZipFile, prefix: str, depth: int) -> Iterator[File]:
+def _in_zip(archive: ZipFile, prefix: str, depth: int, allowance: Allowance) -> Iterator[File]:
     members = _members(archive)
-    wanted = [m for name, m in members if NOTEBOOK.search(name) or _is_zip(name)]
+    wanted = [member for name, member in members if NOTEBOOK.search(name) or _is_zip(name)]
     if depth > 1 and len(wanted) > MOST_INNER_NOTEBOOKS:
         raise UnmarkableError("file too large", f"it has over {MOST_INNER_NOTEBOOKS} notebooks")
-    unpacked = sum(member.file_size for member in wanted if _fault(member) is None)
-    _require_size(unpacked, LARGEST_INNER_ZIP if depth > 1 else LARGEST_TOTAL)
-    packed = sum(member.compress_size for member in wanted)
-    if unpacked > max(SMALL, MOST_SHRINKING * packed):
-        raise UnmarkableError("file too large", BOMB)
+    allowance.spend(sum(member.file_size for member in wanted if _fault(member) is None))
     for name, member in members:
         read = partial(_read_member, archive, member)
         if _is_zip(name):
-            yield from _in_inner_zip(partial(_opened_member, read), prefix + name, depth + 1)
+            yield from _in_inner_zip(
+                partial(_opened_member, read), prefix + name, depth + 1, allowance
+            )
         else:
             yield File(prefix + name, read if NOTEBOOK.search(name) else None)
 
@@ -124,13 +134,15 @@ def _opened_member(read: Callable[[], bytes]) -> ZipFile:
     return _opened(io.BytesIO(read()))
 
 
-def _in_inner_zip(opener: Callable[[], ZipFile], name: str, depth: int) -> Iterator[File]:
+def _in_inner_zip(
+    opener: Callable[[], ZipFile], name: str, depth: int, allowance: Allowance
+) -> Iterator[File]:
     """A fault of a student's zip is that student's alone: it comes up when the file is read."""
     try:
         if depth > DEEPEST:
             raise UnmarkableError("unreadable file", "it is in too many zips")
         with opener() as archive:
-            yield from _in_zip(archive, f"{name}/", depth)
+            yield from _in_zip(archive, f"{name}/", depth, allowance)
     except UnmarkableError as error:
         yield File(name, partial(_raise, error))
 
@@ -144,7 +156,7 @@ def _fault(member: ZipInfo) -> UnmarkableError | None:
     if member.file_size > largest:
         return UnmarkableError("file too large", f"it has over {largest // MB} MB")
     if member.file_size > max(SMALL, MOST_SHRINKING * member.compress_size):
-        return UnmarkableError("file too large", BOMB)
+        return UnmarkableError("file too large", f"it unpacks to {MOST_SHRINKING} times its size")
     # Python unpacks the other methods with no bound on memory.
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
         return UnmarkableError("unreadable file", "it has a password, or an unusual compression")

@@ -82,9 +82,11 @@ class _Pile:
             if suspects and owner not in suspects:
                 raise UnmarkableError(NOT_OWN, f"it is the paper of {_called(owner)}")
             suspects = {owner}
-            self.copies[owner].append(Copy(name, uploader, self._sheet(cells, owner)))
+            copy = Copy(name, uploader, self._sheet(cells, owner))
         except UnmarkableError as error:
             self._list(suspects, f"{name}: {error}: not marked", error.status)
+        else:
+            self.copies[owner].append(copy)
 
     def _owner(self, cells: list[NotebookCell]) -> Student:
         identity = saved.identity_of(cells)

@@ -60,7 +60,7 @@ def identity_of(cells: list[NotebookCell]) -> Identity | None:
 
 
 def read_sheet(cells: list[NotebookCell], identity: Identity, boxes: Collection[str]) -> Sheet:
-    runs, calls, listed = defaultdict(list), defaultdict(list), {}
+    runs, calls, listed = defaultdict(list), defaultdict(list), dict[str, str]()
     for cell in filter(lambda cell: cell.is_code, cells):
         now = _bare(cell.text)
         for box, receipt in {receipt.box: receipt for receipt in _receipts(cell)}.items():
