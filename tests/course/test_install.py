@@ -59,8 +59,9 @@ def repository(tmp_path_factory):
     for path in [*files(BUNDLE, SOURCE), *QUESTIONS]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(BUNDLE / path, folder / path)
-    (folder / "exams" / "june").mkdir()
-    for private in ("june/key.py", "june.toml", "class.csv"):
+    privates = ["june/key.py", "june.toml", "class.csv", "homework/class.csv", "homework/1/a.toml"]
+    for private in [*privates, "june/translations/it/question-1.po", "translations/it/notes.txt"]:
+        (folder / "exams" / private).parent.mkdir(parents=True, exist_ok=True)
         (folder / "exams" / private).touch()
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "The course"]):

@@ -1,6 +1,7 @@
 """Make a catalogue, or bring it up to date with its sentences. No translation is ever dropped."""
 
 import difflib
+import gettext
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -9,7 +10,7 @@ from babel.messages import Catalog, Message
 from babel.messages.pofile import write_po
 
 from qlib.exams.language.catalogue import Catalogue, forms_of, message_key, translations
-from qlib.exams.language.sentences import Sentence
+from qlib.exams.language.sentences import Sentence, key_of
 
 HEADER = """\
 # Keep each {placeholder}, the maths and the code as they are. LaTeX's braces are doubled.
@@ -42,6 +43,8 @@ def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
         earlier = known.get(sentence.key) or _likest(sentence.key, gone)
         new[sentence.id] = _message(sentence, earlier, new.num_plurals)
         new[sentence.id].flags &= {"fuzzy"}  # Babel takes "5% of" for a format.
+        if len(sentence.forms) > 1:
+            new[sentence.id].auto_comments = [_about_plurals(new)]
     new.obsolete = dict(gone.items())
     return new
 
@@ -51,6 +54,13 @@ def _emptied(old: Catalog, code: str) -> Catalog:
     new = Catalog(code, header_comment=old.header_comment, fuzzy=False)
     new.mime_headers = [pair for pair in old.mime_headers if pair[0] in KEPT_HEADERS]
     return new
+
+
+def _about_plurals(catalog: Catalog) -> str:
+    """A translator cannot tell from the rule which form is which."""
+    form = gettext.c2py(catalog.plural_expr)
+    examples = {form(n): n for n in (1_000_000, 0, *range(199, 0, -1))}
+    return f"The forms are those for n = {', '.join(str(examples[k]) for k in sorted(examples))}."
 
 
 def _likest(key: str, gone: dict[str, Message]) -> Message | None:
@@ -66,11 +76,9 @@ def _message(sentence: Sentence, earlier: Message | None, plurals: int) -> Messa
     forms = (*forms_of(earlier.string if earlier else None), *[""] * plurals)
     message = Message(sentence.id, forms[:plurals] if len(sentence.forms) > 1 else forms[0])
     if earlier:
-        message.user_comments, message.previous_id = earlier.user_comments, earlier.previous_id
-        was = [" ".join(form.split()) for form in forms_of(earlier.id)]
-        if changed := was != [" ".join(form.split()) for form in sentence.forms]:
-            message.previous_id = list(forms_of(earlier.id))
-        if changed or earlier.fuzzy:
+        # Babel reads the "#|" lines that other tools write as comments.
+        message.user_comments = [c for c in earlier.user_comments if not c.startswith("|")]
+        if earlier.fuzzy or [*map(key_of, forms_of(earlier.id))] != [*map(key_of, sentence.forms)]:
             message.flags.add("fuzzy")
     return message
 
@@ -85,7 +93,7 @@ def merged(catalogues: Sequence[Catalogue], code: str) -> Catalog:
 
 def save(catalog: Catalog, path: Path) -> None:
     written = BytesIO()
-    write_po(written, catalog, width=100, no_location=True, include_previous=True)
+    write_po(written, catalog, width=100, no_location=True)
     header, gap, entries = written.getvalue().partition(b"\n\n")
     lines = [line for line in header.split(b"\n") if not line.startswith(UNUSED_HEADERS)]
     content = (b"\n".join(lines) + gap + entries).rstrip() + b"\n"
