@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from markupsafe import escape
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
@@ -28,6 +29,13 @@ def _drop_unused(app: Sphinx, page: str, template: str, context: dict[str, Any],
             for asset in context.get(kind, [])
             if not re.search(unused, f"{asset.filename} {asset.attributes.get('body')}".lower())
         ]
+
+
+def _escape_titles(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """The theme writes these into the page as HTML. Jinja will not escape them a second time."""
+    for name in ("docstitle", "pagetitle", "root_title", "author"):
+        if context.get(name):
+            context[name] = escape(context[name])
 
 
 def _drop_icon_script(app: Sphinx, error: Exception | None) -> None:
@@ -78,4 +86,5 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", _box_quick_questions)
     app.connect("doctree-read", _keep_maths_as_written)
     app.connect("html-page-context", _drop_unused, priority=900)
+    app.connect("html-page-context", _escape_titles, priority=900)
     app.connect("build-finished", _drop_icon_script)
