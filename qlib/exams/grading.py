@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from qlib.exams.marks import gradebooks, quiz
 from qlib.exams.marks.book import Markbook
 from qlib.exams.marks.identities import class_list
-from qlib.exams.marks.output import Report, write_marks
+from qlib.exams.marks.output import Report, people, write_marks
 from qlib.exams.marks.scales import grader
 from qlib.exams.marks.settings import (
     MARKS,
@@ -17,7 +17,7 @@ from qlib.exams.marks.settings import (
     is_own,
     remembered,
 )
-from qlib.exams.marks.work import Submission, Table
+from qlib.exams.marks.work import Export, Submission, Table
 from qlib.exams.people import People, read_people
 from qlib.exams.records import points_column
 from qlib.exams.responses import column_key, read_responses
@@ -52,6 +52,8 @@ def grade(exam: Path, request: Request) -> Report:
     else:
         _take_notebooks(book, answers)
     book = Markbook(exam, given.table, given.quiz)
+    if request.gradebook and (export := current_settings(exam, given).export):
+        _require_students(export, book)
     report = write_marks(book, out, given, request.unfinished)
     if is_table and not is_own(exam, out):
         report.notes.append(f"With --out, {exam} does not keep the table for `qlib mark`.")
@@ -78,6 +80,11 @@ def _settings(book: Markbook, given: Given, request: Request) -> Settings | None
     return given.settings if new == old else new
 
 
+def _require_students(export: Export, book: Markbook) -> None:
+    if not gradebooks.in_export(export, people(book))[0]:
+        raise ValueError(f"No student of this exam is in {export.file}, by id or by name.")
+
+
 def _take_table(
     book: Markbook, path: Path, given: Given, id_column: str | None = None, **options: Any
 ) -> None:
@@ -92,24 +99,35 @@ def _take_table(
 
 
 def _answers(book: Markbook, table: People, id_column: str | None) -> Table:
-    students, receipts = book.students, book.receipts()
+    students = book.students
     papers = [book.paper(student) for student in students]
     boxes = list(dict.fromkeys(box for paper in papers for box in paper.boxes))
     items = dict.fromkeys(item for paper in papers for item in paper.worth)
     parts = {points_column(item): item for item in items if item not in boxes}
     read = read_responses(table, students, boxes, list(parts), id_column)
+    cells = {
+        student.id: {parts.get(column, column): cell for column, cell in row.items()}
+        for student, row in read.scripts.items()
+    }
     return Table(
         file=table.file,
         has_boxes=any(column not in parts for row in read.scripts.values() for column in row),
-        cells={
-            student.id: {parts.get(column, column): cell for column, cell in row.items()}
-            for student, row in read.scripts.items()
-        },
+        cells=cells,
         withheld={student.id: reason for student, reason in read.withheld.items()},
         issues=read.issues,
         identities=read.identities,
-        seen={who: receipt.written for who, receipt in receipts.items()},
+        seen=_seen(book, cells),
     )
+
+
+def _seen(book: Markbook, cells: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    """Points that the last table had too were given for the work as it was then."""
+    seen = {who: dict(receipt.written) for who, receipt in book.receipts().items()}
+    if last := book.sources()[0]:
+        for who in seen.keys() & last.seen.keys() & cells.keys() & last.cells.keys():
+            same = dict(cells[who].items() & last.cells[who].items())
+            seen[who] |= {part: old for part, old in last.seen[who].items() if part in same}
+    return seen
 
 
 def _take_notebooks(book: Markbook, path: Path) -> None:

@@ -69,8 +69,6 @@ def in_export(export: Export, known: dict[str, Person]) -> tuple[dict[str, Perso
     for row, match in zip(rows, matches, strict=True):
         for who in match:
             found.setdefault(who, []).append(row if len(match) == 1 else None)
-    if not found:
-        raise ValueError(f"No student of this exam is in {export.file}, by id or by name.")
     return {who: own[0] for who, own in found.items() if len(own) == 1 and own[0]}, by_name
 
 

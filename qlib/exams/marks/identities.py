@@ -66,7 +66,7 @@ def class_list(exam: Path, students: list[Student]) -> dict[str, Person]:
     """What the exam folder knows of each student who has a paper, by id."""
     if are_numbered(students):
         return {student.id: Person() for student in students}
-    path, rows = exam / CLASS_LIST, PARTICIPANT, Identities()
+    path, rows = exam / CLASS_LIST, Identities()
     if path.exists():
         try:
             rows = TypeAdapter(Identities).validate_json(path.read_bytes())

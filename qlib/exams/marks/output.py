@@ -189,7 +189,7 @@ class _Writer:
             cause = f"has no row of their own in {export.file}"
             if by_name:
                 issues.append(("", f"{export.file} has no id of this exam: matched by names"))
-        if found:
+        if found or export:
             issues += [(who.id, f"{cause}: not exported") for who in due if who.id not in found]
         return found
 

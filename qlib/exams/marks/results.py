@@ -163,7 +163,7 @@ def _from_table(part: str, text: str, item: Item, seen: str) -> Item:
         issue = f"{points_column(part)}: {text!r} is not from 0 to {limit}: left for you"
         return item._replace(issues=(issue,))
     item = item._replace(points=points, source="table")
-    return item if seen == item.seen else _flagged(part, item)
+    return item if item.seen in (seen, item.entry.seen) else _flagged(part, item)
 
 
 def _with_entry(name: str, item: Item) -> Item:

@@ -79,7 +79,7 @@ class Entry(Stored):
 class Table(Stored):
     """The latest table of answers: each student's cells by item, or why they were not taken.
 
-    `seen` has the digests of the written work that was stored when the table was read.
+    `seen` has the digests of the written work for which the cells' points were given.
     """
 
     file: str
