@@ -90,7 +90,7 @@ def test_format_1_always_opens(here, options):
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("manifest.json", '"format": 1', '"format": 2', "is in format 2"),
+        ("manifest.json", '"format": 2', '"format": 3', "is in format 3"),
         ("manifest.json", '"papers"', '"people"', "manifest.json is damaged: papers"),
         ("papers/007/paper.json", "{", "", "paper.json is damaged"),
         ("papers/007/question-2.csv", "age", "years", "question-2.csv has changed"),

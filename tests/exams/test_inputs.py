@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qlib.exams import commands, spec
+from qlib.exams import spec
+from qlib.exams.commands import shared
 from qlib.exams.roster import Student
 from tests.exams.helpers import qlib
 
@@ -83,9 +84,7 @@ def test_bad_commands(here, capsys, arguments, message):
 
 
 def test_a_missing_extra_says_what_to_install(here, capsys, monkeypatch):
-    monkeypatch.setattr(
-        commands.extras, "find_spec", lambda name: None if name == "typst" else name
-    )
+    monkeypatch.setattr(shared.extras, "find_spec", lambda name: None if name == "typst" else name)
     assert qlib("exam", "--out", "exam") == 1
     assert (
         "need typst. Install the course again with its extra: in a clone or download, pip install"
@@ -98,4 +97,4 @@ def test_the_commands_load_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"numpy", "pandas", *commands.EXTRA} & set(loaded.stdout.split())
+    assert not {"numpy", "pandas", *shared.EXTRA} & set(loaded.stdout.split())
