@@ -59,6 +59,18 @@ def case_class() -> Iterator[Row]:
         yield _grade(30, exam)
 
 
+def case_figures() -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        spec, exam = Path(folder, "spec.toml"), Path(folder, "exam")
+        spec.write_text('questions = [{name = "calibration-plot"}, {name = "roc-cutoff"}]')
+        seconds, _ = _qlib("exam", spec, "--variants=300", "--seed", SEED, "--out", exam)
+        pages = PdfReader(exam / "instructor" / "all-papers.pdf").pages
+        assert sum(len(page.images) for page in pages[:4]) >= 2
+        megabytes = (exam / "instructor" / "moodle.xml").stat().st_size / 1e6
+        checked = f"the sheets have their figures; moodle.xml has {megabytes:.0f} MB"
+        yield Row("Two questions with a figure each, 300 papers", seconds, checked=checked)
+
+
 def case_ten_classes() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         exam = Path(folder, "exam")

@@ -61,6 +61,12 @@ class Figure:
         alt : str
         width : float
             In inches. A tall picture is made narrower, to fit the page.
+
+        Examples
+        --------
+        >>> from qlib.exams import Figure
+        >>> Figure.from_file("pictures/rents.png", "Rent against area.", width=3).alt
+        'Rent against area.'
         """
         return _Picture(file, alt, width)
 

@@ -131,18 +131,9 @@ def lay_out(number: int, entry: Entry, variant: Variant) -> Section:
 
 
 def _localised(problem: Problem) -> Problem:
-    parts = [
-        replace(
-            part,
-            ask=localise(part.ask),
-            solution=localise(part.solution),
-            figures=[figure.localised() for figure in part.figures],
-            solution_figures=[figure.localised() for figure in part.solution_figures],
-        )
-        for part in problem.parts
-    ]
-    figures = [figure.localised() for figure in problem.figures]
-    return replace(problem, text=localise(problem.text), parts=parts, figures=figures)
+    parts = [replace(p, ask=localise(p.ask), solution=localise(p.solution)) for p in problem.parts]
+    worded = replace(problem, text=localise(problem.text), parts=parts)
+    return worded.with_figures(lambda figures: [figure.localised() for figure in figures])
 
 
 def _box(name: str, answer: Number | Choice, unit: float) -> Box:

@@ -12,13 +12,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 from urllib.parse import quote
+from xml.etree import ElementTree
 
-from qlib.exams.images import Image, encoded
-from qlib.tables.encoding import decode
+from qlib.exams.images import DOTS_PER_INCH, Image, encoded
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".svg")
 MOST_MEGABYTES, MOST_MEGAPIXELS = 25, 60
-MOST_DOTS_PER_INCH = 250
+# JPEG blurs lines, so it must save this much. Every paper and Moodle variant has its own copy.
+LEAST_GAIN_FROM_JPEG = 2
 # Typst draws an SVG file, so no script or link in it reaches a student.
 SVG_PAGE = b"""
 #set page(width: auto, height: auto, margin: 0pt)
@@ -75,17 +76,16 @@ def _strings(code: bytes) -> Iterator[str]:
 
 @lru_cache(maxsize=32)
 def fitted(picture: Picture, room: tuple[float, float]) -> Image:
-    """Upright, on white, and as large as fits in `room`, in inches. A photograph stays a JPEG."""
+    """Upright, on white, and as large as fits in `room`, in inches."""
     from PIL import Image, ImageOps
 
     is_svg = picture.name.lower().endswith(".svg")
     original = _decoded(_rasterised(picture, room) if is_svg else picture.content, picture.path)
     pixels = _on_white(ImageOps.exif_transpose(original))
     width = min(room[0], room[1] * pixels.width / pixels.height)
-    pixels.thumbnail(
-        (math.ceil(width * MOST_DOTS_PER_INCH), pixels.height), Image.Resampling.LANCZOS
-    )
-    return encoded(pixels, "png" if original.format == "PNG" else "jpeg", width)
+    pixels.thumbnail((math.ceil(width * DOTS_PER_INCH), pixels.height), Image.Resampling.LANCZOS)
+    png, jpeg = encoded(pixels, "png", width), encoded(pixels, "jpeg", width)
+    return jpeg if len(png.content) > LEAST_GAIN_FROM_JPEG * len(jpeg.content) else png
 
 
 def _decoded(content: bytes, path: Path) -> Any:
@@ -117,16 +117,27 @@ def _on_white(pixels: Any) -> Any:
     return paper
 
 
+def _require_embedded(svg: ElementTree.Element, path: Path) -> None:
+    for image in svg.iterfind(".//{*}image"):
+        for key, address in image.items():
+            if key.endswith("href") and not address.strip().startswith("data:"):
+                raise ValueError(
+                    f"The picture {path} links to {address}. Save it with that embedded."
+                )
+
+
 def _rasterised(picture: Picture, room: tuple[float, float]) -> bytes:
     import typst
 
     from qlib.exams.render.fonts import typesetter_for
 
     try:
-        svg = decode(picture.content, None)
-        compiler, fonts = typesetter_for(svg, picture.name)
-        inputs = {"picture": json.dumps([svg, *room]), "fonts": fonts}
-        drawn = compiler.compile(SVG_PAGE, format="png", ppi=MOST_DOTS_PER_INCH, sys_inputs=inputs)
-    except typst.TypstError as error:
-        raise ValueError(f"The picture {picture.path} cannot be drawn: {error.message}") from None
+        svg = ElementTree.fromstring(picture.content)  # It reads the encoding that a file declares.
+        _require_embedded(svg, picture.path)
+        compiler, fonts = typesetter_for("".join(svg.itertext()), picture.name)
+        content = json.dumps([ElementTree.tostring(svg, encoding="unicode"), *room])
+        inputs = {"picture": content, "fonts": fonts}
+        drawn = compiler.compile(SVG_PAGE, format="png", ppi=DOTS_PER_INCH, sys_inputs=inputs)
+    except (ElementTree.ParseError, typst.TypstError) as error:
+        raise ValueError(f"The picture {picture.path} cannot be drawn: {error}") from None
     return cast(bytes, drawn)

@@ -1,7 +1,7 @@
 """What a question is made of. All text is Markdown, with LaTeX between dollar signs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -132,6 +132,14 @@ class Problem:
     def all_figures(self) -> list[Figure]:
         """Those, and the figures of the worked solution."""
         return [*self.sheet_figures, *(f for part in self.parts for f in part.solution_figures)]
+
+    def with_figures(self, change: Callable[[Sequence[Figure]], list[Figure]]) -> "Problem":
+        """A copy in which each list of figures has been through `change`."""
+        parts = [
+            replace(p, figures=change(p.figures), solution_figures=change(p.solution_figures))
+            for p in self.parts
+        ]
+        return replace(self, parts=parts, figures=change(self.figures))
 
 
 @dataclass(frozen=True)

@@ -106,11 +106,13 @@ def _nudge(value: Any, size: float, integers: bool, in_list: bool = False) -> An
 
 
 def _render(entry: Entry, variant: Variant, seed: int) -> None:
+    if seed >= SEEDS_PAINTED:
+        variant = variant._replace(problem=variant.problem.with_figures(lambda _: []))
     paper = Paper(Heading(), Student("stress"), [lay_out(1, entry, variant)])
+    for figure in paper.sections[0].variant.problem.all_figures:
+        figure.image()
     if seed < SEEDS_TYPESET:
         pdfs(paper, ["solution"])
-    for figure in paper.sections[0].variant.problem.all_figures if seed < SEEDS_PAINTED else []:
-        figure.image()
     if variant.data is None or seed < SEEDS_RUN_ON_DATA:
         with TemporaryDirectory() as folder:
             paper.write_data(Path(folder))

@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from qlib import datasets
 from qlib.exams import drawing, spec
 from qlib.exams.bank import Bank
 from qlib.exams.stress import stress
+from tests.exams.helpers import SEED, qlib, rows
+from tests.exams.moodle_reader import right_answers
 
 
 def entry(name):
@@ -21,14 +24,25 @@ def numbers(variant):
     return {number.name: number for number in variant.problem.numbers}
 
 
-def test_each_chapter_has_two_questions():
+def test_the_bank_has_45_questions_and_three_on_each_chapter():
     chapters = Counter(entry(name).source.question.chapter for name in Bank().names())
-    assert all(chapters[chapter] >= 2 for chapter in [*range(1, 9), 10, 11])
+    assert chapters.total() >= 45 and all(chapters[chapter] >= 3 for chapter in range(1, 12))
 
 
 @pytest.mark.parametrize("name", Bank().names())
 def test_a_hundred_seeds_show_no_fault(name):
     assert stress(entry(name), seeds=100) == []
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+def test_every_question_goes_into_every_format_and_moodle_has_its_key(here, language):
+    (here / "all.toml").write_text(
+        "".join(f'[[questions]]\nname = "{n}"\n' for n in Bank().names())
+    )
+    assert qlib("exam", "all.toml", "--language", language, "--seed", SEED, "--out", "exam") == 0
+    questions = ElementTree.parse("exam/instructor/moodle.xml").getroot()[1::2]
+    answers = [answer for question in questions for answer in right_answers(question)]
+    assert answers == [row["answer"] for row in rows("exam/instructor/answers.csv")]
 
 
 def test_the_original_hand_question():

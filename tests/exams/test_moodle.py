@@ -11,21 +11,7 @@ from hypothesis import strategies as st
 from qlib.exams.records import Box
 from qlib.exams.render import cloze
 from tests.exams.helpers import FORMAT_1, MANUAL, from_manual, qlib, rows
-
-
-def blanks(text):
-    """Each blank's weight and alternatives. A blank ends at the first } with no backslash before
-    it, and ~ parts the alternatives. In feedback, entities are decoded and then \\} and \\#."""
-    found = []
-    for weight, body in re.findall(r"\{(\d+):NUMERICAL:(.*?)(?<!\\)\}", text, re.DOTALL):
-        alternatives = []
-        for alternative in re.split(r"(?<!\\)~", body):
-            head, _, feedback = alternative.partition("#")
-            percent, value, tolerance = re.fullmatch(r"%(\d+)%(-?[\d.]+):([\d.]+)", head).groups()
-            feedback = html.unescape(feedback).replace(r"\}", "}").replace(r"\#", "#")
-            alternatives.append((int(percent), value, tolerance, feedback))
-        found.append((int(weight), alternatives))
-    return found
+from tests.exams.moodle_reader import blanks
 
 
 def test_a_category_per_question_and_a_cloze_per_paper(default_exam):
