@@ -25,8 +25,10 @@ EMPTY_SECTION = re.compile(r"^(#{2,}) .*\n\s*(?=^(?!\1#)#+ |\Z)", re.MULTILINE)
 
 def pruned(text: str, page: Path, edition: Edition) -> str:
     def unless_lacking(found: re.Match[str]) -> str:
-        subject = linked_pages(page, found[0])[:1]
-        return "" if any(map(edition.lacks, subject)) else found[0]
+        own, *nested = re.split(r"(?m)(?=^ +(?:[-*+]|\d+[.)]) )(?<=\n)", found[0], maxsplit=1)
+        if any(map(edition.lacks, linked_pages(page, own)[:1])):
+            return ""
+        return own + ENTRY.sub(unless_lacking, "".join(nested))
 
     def explorer(marker: re.Match[str]) -> str:
         shown = linked_pages(page, f"[](<{marker[1]}>)")
