@@ -44,8 +44,9 @@ def grade(exam: Path, request: Request) -> Report:
     book = Markbook(exam, given.table, given.quiz)
     given.settings = _settings(book, given, request)
     is_table = answers is not None and not holds_notebooks(answers)
+    earlier = book.sources()
     if answers is None:
-        if not any(book.sources()) and not any(r.has_work for r in book.results().values()):
+        if not any(earlier) and not any(r.has_work for r in book.results().values()):
             raise ValueError(f"{exam} holds no answers yet. Name a table, or the notebooks.")
     elif is_table:
         _take_table(book, answers, given, **request.reading)
@@ -55,10 +56,12 @@ def grade(exam: Path, request: Request) -> Report:
     if request.gradebook and (export := current_settings(exam, given).export):
         _require_students(export, book)
     report = write_marks(book, out, given, request.unfinished)
+    for old, new in zip(earlier, book.sources(), strict=True):
+        if old and new and (old.file != new.file or not is_table):
+            fate = "still counts" if old.file == new.file else f"is replaced by {new.file}"
+            report.notes.append(f"{old.file} {fate}.")
     if is_table and not is_own(exam, out):
         report.notes.append(f"With --out, {exam} does not keep the table for `qlib mark`.")
-    elif not is_table:
-        report.notes += [f"{source.file} still counts." for source in book.sources() if source]
     return report
 
 

@@ -56,7 +56,9 @@ def identity_rows(table: People) -> list[dict[str, str]]:
     kept = {header: cells for header, cells in table.columns.items() if header in wanted}
     header, cells = next(iter(table.columns.items()))
     found = [PARTICIPANT_CELL.fullmatch(cell) for cell in cells]
-    if header not in wanted and all(found) and len({match[1] for match in found if match}) == 1:
+    words = {match[1].strip() if match else "" for match in found}
+    # In German the column is headed `ID`.
+    if words == {"Teilnehmer/in"} or (header not in wanted and all(found) and len(words) == 1):
         kept[PARTICIPANT] = cells
     return [{header: kept[header][k] for header in kept} for k in range(len(table))]
 

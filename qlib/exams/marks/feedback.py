@@ -8,11 +8,11 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from qlib.exams.language import in_points, localise, number, tr
 from qlib.exams.marking import typed_letter, typed_values
+from qlib.exams.marks.identities import Person
 from qlib.exams.marks.results import Item, Result
 from qlib.exams.marks.scales import LODE, Grader, Range
 from qlib.exams.records import Box, PaperRecord
 from qlib.exams.roster import Student
-from qlib.exams.submissions.uploaders import MOODLE
 
 
 def feedback(
@@ -98,20 +98,10 @@ def _details(item: Item, box: Box | None) -> Iterator[str]:
         yield tr("Comment: {comment}", comment=comment)
 
 
-def participant_in(file: str) -> str:
-    """Moodle's number for the student who handed in `file`, in that assignment.
-
-    >>> participant_in("week 2/Ann Lee_4711_assignsubmission_file/exam.ipynb")
-    '4711'
-    """
-    match = MOODLE.search(file)
-    return match[2] if match else ""
-
-
-def write_moodle_zip(path: Path, texts: Mapping[tuple[str, str], str]) -> None:
-    """`texts` is by name and participant. Moodle splits a folder's name at its underscores."""
+def write_moodle_zip(path: Path, texts: Mapping[Person, str]) -> None:
+    """Moodle splits a folder's name at its underscores, and reads the participant's number."""
     with ZipFile(path, "w") as archive:
-        for (name, participant), text in texts.items():
-            plain = " ".join(re.findall(r"[^\W_]+", name)) or "Participant"
-            entry = ZipInfo(f"{plain}_{participant}_assignsubmission_file_/feedback.txt")
+        for person, text in texts.items():
+            plain = " ".join(re.findall(r"[^\W_]+", person.name)) or "Participant"
+            entry = ZipInfo(f"{plain}_{person.participant}_assignsubmission_file_/feedback.txt")
             archive.writestr(entry, text.encode("utf-8-sig"), ZIP_DEFLATED)

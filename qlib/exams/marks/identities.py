@@ -13,6 +13,7 @@ from qlib.exams.headers import header_key, words
 from qlib.exams.matching import Names
 from qlib.exams.people import People
 from qlib.exams.roster import CLASS_LIST, PARTICIPANT, Identities, Student, id_key
+from qlib.exams.submissions.uploaders import CANVAS, MOODLE
 
 
 class Person(NamedTuple):
@@ -41,12 +42,20 @@ class Person(NamedTuple):
             number=first(headers.STUDENT_NUMBER),
             email=first(headers.EMAIL),
             login=first(headers.LOGIN),
-            plain_id="" if is_canvas else first(["id"]),
+            plain_id="" if is_canvas or PARTICIPANT in row else first(["id"]),
             participant="".join(re.findall(r"\d+$", row.get(PARTICIPANT, ""))),
             canvas_id=row["ID"] if is_canvas else "",
             root_account=row.get("Root Account", ""),
             section=row.get("Section", ""),
         )
+
+    @classmethod
+    def who_handed_in(cls, file: str) -> "Person":
+        """As far as the name that Moodle or Canvas gave the file tells."""
+        if found := MOODLE.search(file):
+            return cls(name=found[1], participant=found[2])
+        found = CANVAS.search(file)
+        return cls(canvas_id=found[2] if found else "")
 
     @property
     def ids(self) -> list[str]:
@@ -76,7 +85,7 @@ def class_list(exam: Path, students: list[Student]) -> dict[str, Person]:
 
 
 def _listed(student: Student, person: Person) -> Person:
-    if student.id not in [*person.ids, person.canvas_id]:
+    if student.id not in [*person.ids, person.canvas_id] and not person.participant:
         person = person._replace(plain_id=student.id)
     return person._replace(name=person.name or student.name)
 
@@ -103,6 +112,12 @@ def recognise(rows: list[Person], known: dict[str, Person]) -> tuple[list[set[st
     pairs = zip(rows, found, strict=True)
     found = [ids if row.name and len(bearers[_name(row)[0]]) == 1 else set() for row, ids in pairs]
     return found, any(found)
+
+
+def with_own_ids(known: dict[str, Person]) -> list[str]:
+    """The students who have ids, and share none."""
+    matches = _matches(list(known.values()), known, _ids)
+    return [who for who, match in zip(known, matches, strict=True) if match == {who}]
 
 
 def _matches(

@@ -10,8 +10,8 @@ from qlib.exams.folder import publish
 from qlib.exams.language import speaking
 from qlib.exams.marks import gradebooks, statistics
 from qlib.exams.marks.book import Markbook
-from qlib.exams.marks.feedback import feedback, participant_in, write_moodle_zip
-from qlib.exams.marks.identities import Person, are_numbered, class_list
+from qlib.exams.marks.feedback import feedback, write_moodle_zip
+from qlib.exams.marks.identities import Person, are_numbered, class_list, with_own_ids
 from qlib.exams.marks.results import Result
 from qlib.exams.marks.scales import Grader, grader
 from qlib.exams.marks.settings import MARKS, REMEMBERED, Given, Settings, current_settings, is_own
@@ -73,16 +73,21 @@ def write_marks(
 
 
 def people(book: Markbook) -> dict[str, Person]:
-    """Each student, as the table of answers, the quiz and the class list know them."""
+    """Each student, as the class list, a quiz, a table or their notebook's path knows them."""
     listed = class_list(book.exam, book.manifest.students)
-    table, quiz = book.sources()
+    (table, quiz), receipts = book.sources(), book.receipts()
     known = {}
     for student in book.students:
         # A form's `ID` is the paper's, which no gradebook knows.
         typed = Person.of(table.identities.get(student.id, {})) if table else Person()
         person = typed._replace(plain_id="").updated(listed.get(student.id, Person()))
         in_quiz = Person.of(quiz.identities.get(student.id, {})) if quiz else Person()
-        known[student.id] = person.updated(in_quiz)
+        person = person.updated(in_quiz)
+        if student.id in receipts:
+            uploader = Person.who_handed_in(receipts[student.id].file)
+            # The class list's number for a participant may be from another assignment.
+            person = uploader.updated(person).updated(Person(participant=uploader.participant))
+        known[student.id] = person
     return known
 
 
@@ -163,17 +168,12 @@ class _Writer:
         if lines:
             self._write_gradebooks(lines)
         if in_gradebook and (left_out := len(self.results) - len(lines)):
-            notes.append(
-                f"The gradebooks leave out {counted(left_out, 'student')} with no final mark or no "
-                f"id. To export totals so far, pass --unfinished."
-            )
+            hint = " To export totals so far, pass --unfinished." * (len(texts) < len(self.marked))
+            students = counted(left_out, "student")
+            notes.append(f"The gradebooks leave out {students} with no final mark or no id.{hint}")
         if so_far := sum(not self.marked[who].is_final for who in texts):
             notes.append(f"{counted(so_far, 'exported total')} may still change.")
-        receipts, returns = self.book.receipts(), {}
-        for who, text in texts.items():
-            handed_in = participant_in(receipts[who.id].file) if who.id in receipts else ""
-            if participant := handed_in or known[who.id].participant:
-                returns[who.name, participant] = text
+        returns = {known[who.id]: text for who, text in texts.items() if known[who.id].participant}
         if returns:
             write_moodle_zip(self.draft / FEEDBACK_ZIP, returns)
             notes.append(f"{FEEDBACK_ZIP} has the feedback of {counted(len(returns), 'student')}.")
@@ -182,14 +182,15 @@ class _Writer:
         """The students whom a gradebook can find. Those that are `due` and not found are listed."""
         issues, export = self.report.issues, self.settings.export
         if export is None:
-            found = {who: one for who, one in known.items() if one.ids or one.canvas_id}
-            cause = "has no id that a gradebook knows"
+            # Two papers with one email address would overwrite each other's marks.
+            found = {who: known[who] for who in with_own_ids(known)}
+            cause = "has no id of their own for a gradebook"
         else:
             found, by_name = gradebooks.in_export(export, known)
             cause = f"has no row of their own in {export.file}"
             if by_name:
                 issues.append(("", f"{export.file} has no id of this exam: matched by names"))
-        if found or export:
+        if export or any(one.ids for one in known.values()):
             issues += [(who.id, f"{cause}: not exported") for who in due if who.id not in found]
         return found
 

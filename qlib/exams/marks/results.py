@@ -72,16 +72,24 @@ class Result(NamedTuple):
 
 def result_of(paper: PaperRecord, work: Work) -> Result:
     items: dict[str, Item] = {}
+    issues = []
+    if work.attempt and _has_answers(paper, work):
+        work = work._replace(attempt=None)
+        issues.append("has answers to the paper, which count in place of the quiz")
     for number, question in enumerate(paper.questions, start=1):
         items |= _question(number, question, work)
     entered = [name for name, entry in work.entries.items() if not _is_empty(entry)]
-    issues = [issue for item in items.values() for issue in item.issues]
+    issues += [issue for item in items.values() for issue in item.issues]
     given = dict.fromkeys([*entered, *work.cells, *(work.receipt.answers if work.receipt else [])])
     if unused := [name for name in given if name not in items]:
-        cause = "the quiz counts in their place" if work.attempt else "this paper has no such items"
-        issues.append(f"{' '.join(unused)}: kept but not counted, since {cause}")
+        issues.append(f"{' '.join(unused)}: not on this paper: kept, but not counted")
     has_work = bool(entered or work.cells or work.receipt or work.attempt)
     return Result(items, has_work, work.attempt is not None, issues)
+
+
+def _has_answers(paper: PaperRecord, work: Work) -> bool:
+    typed = {name for name, entry in work.entries.items() if entry.answer is not None}
+    return bool(work.receipt or paper.boxes.keys() & (typed | work.cells.keys()))
 
 
 def _is_empty(entry: Entry) -> bool:
