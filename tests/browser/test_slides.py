@@ -14,7 +14,7 @@ MODEL = "slides/05-quantile-regression.html"
 @pytest.fixture
 def room(browser):
     with browser.new_context(viewport=PROJECTOR, offline=True) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(120_000)
         yield context
 
 

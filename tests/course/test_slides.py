@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import shutil
 from pathlib import Path
 
@@ -246,15 +247,26 @@ def test_the_build_publishes_decks_and_follows_edits(course, type_into, capsys):
     five = course / "chapters/05-five.ipynb"
     sites.append(five, new_markdown_cell("We saw 41 walruses and 3 seals."))
     (course / "slides").mkdir()
-    text = "## Count\n{{number: saw ___ walruses}} tusks\n## Seals\n{{number: and ___ seals}}"
+    text = "# Count\n![](shown.png)\n\n{{number: saw ___ walruses}} tusks\n"
+    text += "## Seals\n{{number: and ___ seals}}"
     for name in ("05-five", "08-eight", "09-nine"):
         (course / "slides" / f"{name}.md").write_text(text)
+    for name in ("shown.png", "unused.png"):
+        (course / "slides" / name).write_bytes(sites.png("red"))
+    (course / "index.md").write_text("# Course\n\n[Monday](slides/05-five.md#/lecture-1)")
     config = course / "_config.yml"
     settings = config.read_text().replace("only_build_toc_files: true", "")
     config.write_text(f"{settings}\nincluded_chapters: [5]\n".replace("included_chapters: all", ""))
 
     site = book.build(course)
-    assert sites.mentions(site, " tusks") == {"slides/05-five.html"}
+    assert sites.mentions(site, " tusks") == {
+        "slides/05-five.html",
+        f"{sites.BUNDLED}/slides/05-five.md",
+    }
+    assert [name for name in sites.contents(site) if re.search(r"/slides/.*png", name)] == [
+        f"{sites.BUNDLED}/slides/shown.png"
+    ]
+    assert 'href="slides/05-five.html#/lecture-1"' in (site / "index.html").read_text()
     assert "41 tusks" in (site / "slides/05-five.html").read_text()
     assert 'href="../slides/05-five.html"' in (site / "chapters/05-five.html").read_text()
     assert "slides/09-nine.md is left out" in capsys.readouterr().out
@@ -267,4 +279,5 @@ def test_the_build_publishes_decks_and_follows_edits(course, type_into, capsys):
     assert '"Seals" is left out' in capsys.readouterr().out
 
     shutil.rmtree(course / "slides")
+    (course / "index.md").write_text("# Course")
     assert not sites.mentions(book.build(course), "slides/05-five.html")

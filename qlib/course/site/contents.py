@@ -18,6 +18,7 @@ from qlib.course.checks.loading import CALL, check_file
 from qlib.course.folder import BOOK, files
 from qlib.course.selection import chapter_files, numbered_pages
 from qlib.course.site.release import cells_of, refuse_private
+from qlib.course.slides.links import deck_files
 
 CREDITS = ["data/README.md", "data/licences"]
 SUPPORT = ["_config.yml", "_toc.yml", "LICENSE", "_static", "data/rebuild.py", *CREDITS]
@@ -39,6 +40,7 @@ def course_files(app: Sphinx) -> dict[Path, Path]:
     course = Path(app.srcdir)
     unused = _of_left_out_chapters(app)
     chosen = set(files(course, [*SUPPORT, *_credited_tables(course)])) - unused
+    chosen |= set(deck_files(course, app.config.decks))
     for docname in app.env.found_docs:
         page = Path(app.env.doc2path(docname, base=False))
         used = {*_shown_by(docname, app), *_read_by(page, course)}

@@ -6,7 +6,6 @@ import io
 import re
 from html import escape
 
-import numpy as np
 from PIL import Image
 
 from qlib.course.slides import SlideError
@@ -32,8 +31,9 @@ def _half(image: Image.Image, part: str) -> Image.Image:
     if part not in ("top", "bottom"):
         raise SlideError("part must be top or bottom")
     width, height = image.size
-    grey = np.asarray(image.convert("RGBA").convert("L"))
-    blank = (np.ptp(grey, axis=1) < 16).tobytes()
+    grey = image.convert("RGBA").convert("L").tobytes()
+    rows = (grey[y * width : (y + 1) * width] for y in range(height))
+    blank = bytes(max(row) - min(row) < 16 for row in rows)
     gaps = list(re.compile(b"\x01+").finditer(blank, height // 4, height * 3 // 4))
     if not gaps:
         raise SlideError("the figure has no gap between an upper and a lower panel")

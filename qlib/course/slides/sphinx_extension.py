@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
@@ -32,6 +34,16 @@ def _link(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any
         button = {"type": "link", "url": context["pathto"](f"{FOLDER}/{name}"), "label": "slides"}
         button |= {"icon": "fas fa-chalkboard", "tooltip": "This chapter's lecture slides"}
         context["header_buttons"].append(button | {"text": "\u00a0Slides"})
+
+
+def _settle_links(app: Sphinx, doctree: nodes.document) -> None:
+    """A page's link to a deck's Markdown leads to the deck."""
+    decks = {f"{FOLDER}/{name}" for name in app.config.decks}
+    for link in list(doctree.findall(addnodes.pending_xref)):
+        if link["reftype"] == "myst" and link["reftarget"] in decks:
+            address = app.builder.get_relative_uri(app.env.docname, link["reftarget"])
+            anchor = f"#{link['reftargetid']}" if link.get("reftargetid") else ""
+            link.replace_self(nodes.reference("", "", *link.children, refuri=address + anchor))
 
 
 def _setting(app: Sphinx, docname: str) -> deck.Setting:
@@ -82,5 +94,6 @@ def setup(app: Sphinx) -> None:
     app.add_config_value("decks", [], "")
     app.connect("config-inited", _keep_out_of_the_book)
     app.connect("config-inited", _list_decks, priority=RELEASE + 1)
+    app.connect("doctree-read", _settle_links)
     app.connect("html-page-context", _link, priority=790)
     app.connect("build-finished", _write)
