@@ -29,7 +29,9 @@ ENGLISH = """
     their then there these they this to total training true two value values was what when where
     which why will with work working write wrong you your
 """
-BORROWED = r"branch and bound|out.of.(bag|time)|(z|p).(score|value)|(statistica|test) score"
+BORROWED = (
+    r"branch and bound|leave.one.out|out.of.(bag|time)|(z|p).(score|value)|(statistica|test) score"
+)
 CODE = r"(?s:```.*?```)|`[^`]*`"
 DECIMAL_POINT = r"(?<![\w.])\d+\.\d"
 
@@ -107,8 +109,9 @@ def exam(tmp_path_factory):
     boxes = records.read_paper(out, records.read_manifest(out).students[0]).boxes.values()
     answers = {box.id: next(iter(box.mistakes.values()), box.answer) for box in boxes}
     answers |= {"Q1.2": "", "Q1.3": "2 o 3", "Q1a points": 0.5}
-    lines = [["id", *answers], ["001", *answers.values()]]
-    (folder / "answers.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
+    typed = [str(answer).replace(".", ",") for answer in answers.values()]
+    lines = [["id", *answers], ["001", *typed]]
+    (folder / "answers.csv").write_text("\n".join(map(";".join, lines)))
     assert qlib("grade", out, folder / "answers.csv") == 0
     return out
 
@@ -117,7 +120,7 @@ def notebook_text(path):
     cells = nbformat.read(path, 4).cells
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     prose = "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    return re.sub(r"<img [^>]*>", "", prose) + "\n".join(re.findall(r"# .*", code))
+    return re.sub(r"<(img |!--)[^>]*>", "", prose) + "\n".join(re.findall(r"# .*", code))
 
 
 def docx_text(path):
@@ -152,10 +155,11 @@ def test_a_whole_exam_and_its_feedback_are_italian(exam):
         # The PDF shows a solution's code, and Moodle's advice shows both decimal marks.
         text = re.sub(r"import numpy.*?(?=\(b\))|0\.1234 in inglese", "", text)
         found[path.relative_to(exam).as_posix()] = [*english_in(text), *points_in(text)]
-    assert {name: faults for name, faults in found.items() if faults} == {}
+    assert not any(found.values()), str(found)
     assert {Path(name).suffix for name in found} >= {".pdf", ".ipynb", ".docx", ".xml"}
     assert any("feedback" in name for name in found) and "instructor/rubric.pdf" in found
     sheet = pdf_text(exam / "students" / "001" / "exam.pdf")
+    assert re.search(r"= 0,\d", sheet)  # Typst would put a space after the comma.
     assert all(text in sheet for text in ["Esame", "7 settembre 2027", "22,5 punti", "Q1.1"])
 
 

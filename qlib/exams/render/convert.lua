@@ -20,9 +20,12 @@ local function fitted(block)
 end
 
 -- Pandoc drops the braces of 0{,}5, and Typst and Word would then put a space after the comma.
-local function with_tight_commas(formula)
-  formula.text = formula.text:gsub("(%d+){,}(%d+)", "\\text{%1,%2}")
-  return formula
+local function with_tight_commas(document, format)
+  local as_text = format == "typst" and "%1\\text{,}%2" or "\\text{%1,%2}"
+  return document:walk({ Math = function(formula)
+    formula.text = formula.text:gsub("(%d+){,}(%d+)", as_text)
+    return formula
+  end })
 end
 
 local function convert(job)
@@ -30,13 +33,15 @@ local function convert(job)
   local messages, result = pandoc.log.silence(function()
     local document = pandoc.read(job.text, job.from)
     if (job.to == "typst" or job.to == "docx") and job.text:find("{,}", 1, true) then
-      document = document:walk({ Math = with_tight_commas })
+      document = with_tight_commas(document, job.to)
     end
     if job.to == "docx" then
       if job.text:find("```text", 1, true) then document = document:walk({ CodeBlock = fitted }) end
       document.meta.lang = job.language
     end
-    return pandoc.write(document, job.to, options)
+    local written = pandoc.write(document, job.to, options)
+    if job.to ~= "typst" then return written end
+    return (written:gsub('(%d )upright%(","%)', '%1class("normal", \\,)'))
   end)
   for _, message in ipairs(messages) do
     local fields = pandoc.json.decode(pandoc.json.encode(message))
