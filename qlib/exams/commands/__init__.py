@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from qlib.exams.commands import exam, grade, questions
+from qlib.exams.commands import exam, grade, mark, questions
 
 
 def add_commands(commands: Any) -> None:
-    for module in (exam, grade, questions):
+    for module in (exam, grade, mark, questions):
         module.add_command(commands)
