@@ -14,7 +14,7 @@ from qlib.tables.totals import TOTAL
 
 # Canvas translates the name of its test student, but always gives it a hash to log in with.
 HASHED_LOGIN = re.compile(r"[0-9a-f]{40}")
-TEST_STUDENT = {"test", "student"}
+NO_STUDENTS = [{"test", "student"}, {"points", "possible"}]
 
 
 @dataclass
@@ -126,7 +126,7 @@ def _note_rows(table: People) -> dict[int, str]:
 
 
 def _canvas_rows(table: People) -> dict[int, str]:
-    """The test student, and the row that says which assignments are posted by hand."""
+    """The test student, and the rows of maximum points and of posting policies."""
     if not table.is_from_canvas:
         return {}
     names, found = table.joined(table.name_headers()), {}
@@ -134,7 +134,7 @@ def _canvas_rows(table: People) -> dict[int, str]:
     for k, (name, number) in enumerate(zip(names, table["ID"], strict=True)):
         if not name and not number:
             found[k] = "a row with no name and no ID"
-        elif set(words(name)) == TEST_STUDENT or hashed == [k]:
+        elif set(words(name)) in NO_STUDENTS or hashed == [k]:
             found[k] = name
     return found
 

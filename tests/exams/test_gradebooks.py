@@ -72,7 +72,8 @@ def test_canvas_gets_its_own_columns_back_and_no_other_assignment(exam_for):
 
 def test_an_export_at_marking_time_gives_the_ids_and_the_assignments_points(exam_for, capsys):
     exam_for("moodle")
-    export = table(LISTS["canvas"], name="export.csv")
+    header, *rest = LISTS["canvas"].splitlines()
+    export = table(header, ",,,,,Manual Posting,Manual Posting,", *rest, name="export.csv")
     graded(table(*ANSWERS), "--gradebook", export)
     Path(export).unlink()
     graded()

@@ -51,8 +51,8 @@ def read_export(table: People) -> Export:
             f"{table.file} is no gradebook of Moodle or Canvas: it has no ids. Its headers are "
             f"{quoted(table.columns)}."
         )
-    key = header_key(POINTS_POSSIBLE)
-    maxima = next((r for r in table.rows_left_out if key in map(header_key, r.values())), {})
+    # The maximum points stand under the posting policies, if those are there.
+    maxima = next((row for row in reversed(table.rows_left_out) if not row.get("ID")), {})
     assignments = {
         header: min(typed_values(maxima.get(header, "")), default=None)
         for header in table.columns
