@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any
+from urllib.request import urlopen
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -91,3 +92,22 @@ def case_notebooks(count: int = 300) -> Iterator[Row]:
         assert totals == [sum(box.points for box in paper.boxes.values())] * count
         checked = f"every box is right; the zip has {handed_in.stat().st_size / 1e6:.0f} MB"
         yield Row(f"Marking {count} notebooks of {FIGURES} figures", seconds, {}, None, 10, checked)
+        yield Row(f"Opening the marking page for {count} students", _opening(exam, count), {})
+
+
+def _opening(exam: Path, count: int) -> float:
+    """From starting `qlib mark` until it has sent the class and the first solution."""
+    command = [sys.executable, "-m", "qlib", "mark", str(exam), "--no-browser"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            address = server.stdout.readline().split()[-1]
+            students = json.load(urlopen(f"{address}api/exam"))["students"]
+            question = json.load(
+                urlopen(f"{address}api/question?student={students[0]['id']}&number=1")
+            )
+            assert len(students) == count and not question["notice"]
+            return time.perf_counter() - start
+        finally:
+            server.kill()

@@ -53,8 +53,10 @@ def marking(browser, exam):
         page.close()
 
 
-def open_tab(context, address):
+def open_tab(context, address, hears_news=True):
     page = context.new_page()
+    if not hears_news:
+        page.route(re.compile("known="), lambda route: route.fulfill(body="null"))
     page.goto(address)
     shows(page, "#solution", "Twice")
     return page
@@ -181,8 +183,8 @@ def test_a_save_that_fails_is_loud_and_is_tried_again(browser, exam, monkeypatch
 
 def test_two_tabs_do_not_undo_each_other(browser, exam):
     with serving(exam) as server, browser.new_context(viewport=DESKTOP) as context:
-        one, other = open_tab(context, server.address), open_tab(context, server.address)
-        other.route(re.compile("api/exam"), lambda route: route.fulfill(body="null"))
+        one = open_tab(context, server.address)
+        other = open_tab(context, server.address, hears_news=False)
         press(one, "1")
         shows(one, "#total", "2 / 5")
         press(other, "2")
