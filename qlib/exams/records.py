@@ -1,10 +1,11 @@
 """What an exam folder stores for `--from` and `qlib grade`: a manifest, and a file per paper."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, ValidationError, model_serializer, model_validator
 
 from qlib.exams.answers import Option
 from qlib.exams.roster import Student
@@ -35,6 +36,10 @@ class Box(BaseModel):
         if right != [self.answer] if self.options else isinstance(self.answer, str):
             raise ValueError(f"{self.answer!r} is no answer to {self.id}")
         return self
+
+    @model_serializer(mode="wrap")
+    def _options_only_for_a_choice(self, serialise: Callable[[Self], Any]) -> dict[str, Any]:
+        return {key: value for key, value in serialise(self).items() if value or key != "options"}
 
     @property
     def key(self) -> str:

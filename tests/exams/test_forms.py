@@ -99,9 +99,9 @@ def test_a_student_gets_the_figure_and_nothing_of_the_solution(exam):
     assert [size(base64.b64decode(image)) for image in images] == [SHOWN, SHOWN]
 
 
-def test_the_solution_and_the_rubric_name_each_mistake(exam):
+def test_the_solution_names_each_mistake_and_the_rubric_points_to_the_key(exam):
     assert "SECRET sign" in pdf_text(exam / "instructor/papers/001/solution.pdf")
-    assert "No credit: SECRET zero" in pdf_text(exam / "instructor/rubric.pdf")
+    assert "Q1.1 The letter in the student's key" in pdf_text(exam / "instructor/rubric.pdf")
 
 
 def test_the_word_file(exam):
@@ -178,6 +178,15 @@ def test_an_exam_without_figures_loads_no_matplotlib(here):
     check = "; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code + check], check=True)
     assert (here / "exam/students/001/exam.pdf").is_file()
+
+
+def test_a_part_taller_than_a_page_goes_on_to_the_next(here):
+    tall = QUESTION.replace("NUMBERS", "1").replace("(3, 2)", "(1, 8)")
+    (here / "tall.py").write_text(tall.replace("[shown]", "[shown, shown]"))
+    (here / "spec.toml").write_text('questions = [{file = "tall.py"}]')
+    assert qlib("exam", "spec.toml", "--out", "exam") == 0
+    pages = PdfReader("exam/students/001/exam.pdf").pages
+    assert sum(bool(page.images) for page in pages) == 2 and "Q1.2" in pages[-1].extract_text()
 
 
 def test_a_preview_is_two_images(exam, here):

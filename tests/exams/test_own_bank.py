@@ -138,10 +138,10 @@ def test_two_helpers_may_share_a_name(course):
     assert key("new") == key("old") and key("new")[0] > 0 > key("new")[1]
 
 
-def unzip(name):
+def unzip(name, folder="old"):
     """Zipped, so that no formatter or renaming across the repository can change the folder."""
     with zipfile.ZipFile(Path(__file__).with_name(name)) as archive:
-        archive.extractall("old")
+        archive.extractall(folder)
 
 
 def boxes(exam):
@@ -156,6 +156,13 @@ def test_stored_questions_always_run(here, monkeypatch):
     assert boxes("new") == boxes("old")
     # Drawing anew from the copies gives the same paper, so students can still be added.
     assert qlib("exam", "--out", "new", "--seed", "stored-questions-fixture") == 0
+    assert boxes("new") == boxes("old")
+
+
+def test_stored_choices_figures_and_translations_always_run(here, monkeypatch):
+    unzip("format-2.zip")
+    monkeypatch.setattr(bank, "FOLDER", "absent")
+    assert qlib("exam", "--from", "old", "--out", "new") == 0
     assert boxes("new") == boxes("old")
 
 
@@ -200,5 +207,6 @@ def test_the_bank_imports_only_what_is_promised_and_pinned(here):
         for module, names in re.findall(r"^\| `(qlib\.[\w.]+)` \| (.*)", MANUAL, re.MULTILINE)
         for name in re.findall(r"\w+", names)
     }
-    unzip("stored-questions.zip")
+    for name in ["stored-questions.zip", "format-2.zip"]:
+        unzip(name, f"old/{name}")
     assert imported_from_qlib(OURS) <= promised == imported_from_qlib(Path("old"))

@@ -4,6 +4,7 @@
 #let kind = sys.inputs.kind
 #let words = paper.words
 #let title = words.title.at(kind)
+#let margin = 2.2cm
 #let grey = luma(90)
 #let faint = 0.4pt + luma(185)
 #let accent = rgb("#1b4f80")
@@ -16,7 +17,7 @@
 #set text(font: serif, size: 11pt, lang: paper.language)
 #set page(
   paper: paper.page,
-  margin: (x: 2.2cm, y: 2.2cm),
+  margin: margin,
   footer: context aside(grid(
     columns: (1fr, auto),
     gutter: 1em,
@@ -99,15 +100,13 @@
       linebreak()
       aside[#if kind == "rubric" { words.no-credit } else { not-this } #markup(feedback)]
     }
-    let choices = for option in answer.options {
-      if kind == "solution" {
+    // Which options are wrong differs from paper to paper, so the rubric has none.
+    let choices = if kind == "solution" {
+      for option in answer.options {
         linebreak()
         if option.mistake == none { strong[#option.letter. #markup(option.text)] } else {
           [#option.letter. #markup(option.text) #h(0.4em) #aside(markup(option.mistake))]
         }
-      } else if option.mistake != none {
-        linebreak()
-        aside[#words.no-credit #markup(option.mistake)]
       }
     }
     rows += (strong(answer.id), key + mistakes + choices, answer.points)
@@ -121,6 +120,12 @@
     ..rows,
   ))
 }
+
+#let may-be-tall(section, task) = (
+  section.figures + task.figures != ()
+    or task.boxes.any(answer => answer.options != ())
+    or "```" in section.text + task.ask
+)
 
 #let part(task) = {
   block(above: 1.3em, sticky: true, grid(
@@ -173,10 +178,15 @@
   }
   // On the sheet, a part stays on one page with its answer space, and the first with the question.
   for (position, task) in section.tasks.enumerate() {
-    let breakable = kind != "sheet" or task.lines > 16
-    block(above: if position == 0 { 2em } else { 1.3em }, breakable: breakable, {
-      if position == 0 { opening }
-      part(task)
-    })
+    let body = if position == 0 { opening } + part(task)
+    let placed = block.with(above: if position == 0 { 2em } else { 1.3em })
+    let breakable = kind != "sheet" or task.lines > 16 or paper.one-page
+    // What is taller than a page must break, or its end would be lost. Measuring is slow.
+    if breakable or not may-be-tall(section, task) { placed(body, breakable: breakable) } else {
+      context {
+        let height = measure(body, width: page.width - 2 * margin).height
+        placed(body, breakable: height > page.height - 2 * margin)
+      }
+    }
   }
 }
