@@ -51,7 +51,8 @@ def _contents(app: Sphinx) -> dict[Path, bytes]:
 
 def _content(app: Sphinx, path: Path, source: Path) -> bytes:
     page = path.relative_to(BUNDLED) if BUNDLED in path.parents else path
-    is_page = page in app.config.published_pages and source == app.srcdir / page
+    is_deck = page.suffix == ".md" and page in app.config.edition.pages
+    is_page = (is_deck or page in app.config.published_pages) and source == app.srcdir / page
     return as_given(app, page) if is_page else source.read_bytes()
 
 
