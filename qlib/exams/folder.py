@@ -54,7 +54,8 @@ def extend(out: Path, kind: str, merged: Sequence[str]) -> Iterator[Path]:
     _require_private(out)
     with _draft_for(out) as draft:
         yield draft
-        written, made = _written(out, kind), dict(_files(draft))
+        written = _written(out, kind)
+        made = {name: path for name, path in _files(draft) if path.is_file()}
         del made[".gitignore"]
         for name in [*(n for n in made if n not in merged), *(n for n in merged if n in made)]:
             checksum = _checksum(made[name])
