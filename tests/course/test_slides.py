@@ -247,7 +247,7 @@ def test_the_build_publishes_decks_and_follows_edits(course, type_into, capsys):
     five = course / "chapters/05-five.ipynb"
     sites.append(five, new_markdown_cell("We saw 41 walruses and 3 seals."))
     (course / "slides").mkdir()
-    text = "# Count\n![](shown.png)\n\n{{number: saw ___ walruses}} tusks\n"
+    text = "# Count\n![](shown.png)\n\n{{number: saw ___ walruses}} tusks. See chapter 8.\n"
     text += "## Seals\n{{number: and ___ seals}}"
     for name in ("05-five", "08-eight", "09-nine"):
         (course / "slides" / f"{name}.md").write_text(text)
@@ -267,7 +267,8 @@ def test_the_build_publishes_decks_and_follows_edits(course, type_into, capsys):
         f"{sites.BUNDLED}/slides/shown.png"
     ]
     assert 'href="slides/05-five.html#/lecture-1"' in (site / "index.html").read_text()
-    assert "41 tusks" in (site / "slides/05-five.html").read_text()
+    shown = (site / "slides/05-five.html").read_text()
+    assert "41 tusks. See chapter 8 (not included here)." in shown
     assert 'href="../slides/05-five.html"' in (site / "chapters/05-five.html").read_text()
     assert "slides/09-nine.md is left out" in capsys.readouterr().out
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from jinja2 import Template
 
+from qlib.course.edition.mentions import unlinked
+from qlib.course.edition.scope import Edition
 from qlib.course.slides import FOLDER, SlideError, layout, links, outline, references
 from qlib.course.slides.chapter import Chapter
 from qlib.course.slides.markup import MARKDOWN
@@ -27,6 +29,7 @@ class Setting:
     pages: list[str]
     mathjax: dict[str, Any]
     language: str = "en"
+    edition: Edition | None = None
 
 
 class Shown(NamedTuple):
@@ -47,7 +50,7 @@ def page(path: Path, chapter: Chapter, setting: Setting) -> tuple[str, list[str]
         shown = []
         for slide in lecture.slides:
             try:
-                shown.append(_shown(slide, chapter, path.parent, setting))
+                shown.append(_shown(slide, chapter, path, setting))
             except SlideError as error:
                 place = f'{FOLDER}/{path.name}, line {slide.line}: "{slide.title}"'
                 messages.append(" ".join(f"{place} is left out. {error}.".split()))
@@ -64,14 +67,16 @@ def page(path: Path, chapter: Chapter, setting: Setting) -> tuple[str, list[str]
     return html, messages
 
 
-def _shown(slide: outline.Slide, chapter: Chapter, folder: Path, setting: Setting) -> Shown:
+def _shown(slide: outline.Slide, chapter: Chapter, path: Path, setting: Setting) -> Shown:
     parts = [
         MARKDOWN.renderInline(references.filled(slide.title, chapter)),
         layout.body(slide.body, chapter),
         layout.text(slide.notes, chapter),
     ]
+    if setting.edition and setting.edition.left_out:
+        parts = [unlinked(html, Path(FOLDER, path.name), setting.edition) for html in parts]
     linked = (links.to_pages(html, setting.pages) for html in parts)
-    return Shown(slide, *(links.with_pictures(html, folder) for html in linked))
+    return Shown(slide, *(links.with_pictures(html, path.parent) for html in linked))
 
 
 def copy_assets(site: Path) -> None:

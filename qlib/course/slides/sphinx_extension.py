@@ -54,6 +54,7 @@ def _setting(app: Sphinx, docname: str) -> deck.Setting:
         pages=sorted(app.env.found_docs),
         mathjax=app.config.mathjax3_config,
         language=app.config.language,
+        edition=app.config.edition,
     )
 
 
