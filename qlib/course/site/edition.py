@@ -105,7 +105,7 @@ def _join_cards(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 
 
 def as_given(app: Sphinx, page: Path) -> bytes:
-    """A published page or deck as students get it. JupyterLab gathers nothing, so it comes filled."""
+    """A page or deck as students get it. JupyterLab gathers nothing, so a page comes filled."""
     given = vars(app).setdefault("pages_as_given", {})
     if page not in given:
         given[page] = _fitted(app, page, (app.srcdir / page).read_bytes())
