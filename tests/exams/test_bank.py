@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from qlib import datasets
-from qlib.exams import drawing, spec
+from qlib.exams import drawing, fairness, guessing, spec
 from qlib.exams.bank import Bank
 from qlib.exams.stress import stress
 from tests.exams.helpers import SEED, qlib, rows
@@ -32,6 +32,16 @@ def test_the_bank_has_45_questions_and_three_on_each_chapter():
 @pytest.mark.parametrize("name", Bank().names())
 def test_a_hundred_seeds_show_no_fault(name):
     assert stress(entry(name), seeds=100) == []
+
+
+@pytest.mark.parametrize("name", [n for n in Bank().names() if entry(n).pool is None])
+def test_italian_wording_is_as_fair(name):
+    """A translation can make the right option the longest, or write a word as a number."""
+    (italian,) = spec.entries_of(name, "it")
+    streams = (drawing.generator("stress", seed) for seed in range(100))
+    problems = [drawing.draw(italian, 1, stream).problem for stream in streams]
+    assert [*guessing.guesses(problems), *fairness.inequalities(problems)] == []
+    assert not [copy for problem in problems for copy in fairness.copies(problem)]
 
 
 @pytest.mark.parametrize("language", ["en", "it"])
