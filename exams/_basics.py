@@ -2,29 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from qlib.exams import Choice, Sample, show, tr
+from qlib.exams import Sample, show
 from qlib.textbook.arrays import Floats
 
 # A little over twice the default tolerance, which is how far a mistake must be from the answer.
 NOTICEABLE = 0.012
-
-
-class Claim(NamedTuple):
-    """A true statement, the false belief that resembles it, and the fact that tells them apart."""
-
-    true: str
-    false: str
-    reason: str
-
-
-def true_claim(name: str, claims: Sequence[Claim], right: int, order: Sequence[int]) -> Choice:
-    """One claim is put in its true form, and the others in their false forms."""
-    wrong = {claim.false: claim.reason for k, claim in enumerate(claims) if k != right}
-    return Choice(name, tr("The true statement"), claims[right].true, wrong, order=order, weight=2)
 
 
 def noticeable(value: float, mistakes: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,12 @@ def find_the_fault(steps: Sequence[Step], fault: int) -> Part:
     order = [*range(1, fault + 1), 0, *range(fault + 1, len(steps))]
     wrong = {step.sound: step.defence for step in others}
     return Part(
-        tr("Exactly one step is wrong. Which? Say what harm it does, and how to repair it."),
+        tr(
+            """
+            Exactly one step is wrong. Which? Judge each step as if the others were right. Say what
+            harm the wrong one does, and how to repair it.
+            """
+        ),
         steps[fault].repair,
         numbers=[
             Choice("step", tr("The wrong step"), steps[fault].faulty, wrong, order=order, weight=2)

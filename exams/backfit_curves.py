@@ -61,7 +61,7 @@ def solve(given: Given, sample: Sample) -> Problem:
         ),
         tr(
             r"""
-            Each curve is the smooth of $y - \bar y$ less the other curves as they stand, the new
+            Each curve is the smooth of $y - \bar y$ minus the other curves as they stand, the new
             ones included. After one sweep the error is ${rmse}$.
             """,
             rmse=rmse(first),
@@ -69,7 +69,7 @@ def solve(given: Given, sample: Sample) -> Problem:
         numbers=[
             Number(
                 "first_rmse",
-                tr("The error after one sweep"),
+                tr("The RMSE after one sweep"),
                 rmse(first),
                 mistakes=no_residuals,
             )

@@ -59,8 +59,9 @@ def solve(given: Given, sample: Sample) -> Problem:
             ${constant}$. Its test cost is ${baseline}$.
 
             The share $1 - \tau = {aim}$ should exceed it. Over all test rows it is ${overall}$. In
-            the lower slice it is ${lower}$, and in the upper one ${upper}$. Calibration must hold
-            in every slice that is known in advance, so a good overall share is not enough.
+            the lower slice it is ${lower}$, and in the upper one ${upper}$. The baseline is
+            calibrated only if the share is near its aim in both slices: a good overall share is not
+            enough. A slice has few test rows, so a small difference can be chance.
             """,
             tau=tau,
             constant=constant,
@@ -110,8 +111,8 @@ def solve(given: Given, sample: Sample) -> Problem:
     second = Part(
         tr(
             """
-            A stronger baseline promises each slice its own best constant. Find its mean cost on
-            the test set. Against which of the two baselines should a new model be judged, and why?
+            A second baseline promises each slice its own best constant. Find its mean cost on the
+            test set. Against which of the two baselines should a new model be judged, and why?
             """
         ),
         tr(
@@ -138,11 +139,12 @@ def solve(given: Given, sample: Sample) -> Problem:
         lines=3,
     )
     text = tr(
-        """
-        {described} A firm promises a value of the response. Each unit by which the promise is too
-        low costs {underage} dollars, and each unit by which it is too high costs {overage}. The
-        upper slice has the rows in which {feature} exceeds ${cut}$, and the lower slice has the
-        others. Do not interpolate quantiles.
+        r"""
+        {described} For each row, a firm promises a value of the response in advance. Each unit by
+        which the promise is too low costs {underage} dollars, and each unit by which it is too high
+        costs {overage}. The upper slice has the rows in which {feature} exceeds ${cut}$, and the
+        lower slice has the others. Do not interpolate: a quantile $Q(\tau)$ is the smallest value
+        at which the ECDF reaches $\tau$.
         """,
         described=described,
         underage=given.underage,

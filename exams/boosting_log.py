@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from _claims import Claim, claim_with_reason
 from numpy.random import Generator
 
-from qlib.exams import Choice, Number, Part, Problem, Question, printed, require, tr
+from qlib.exams import Number, Part, Problem, Question, printed, require, tr
 
 CHECKS, PATIENCE = 12, 2
 
@@ -41,7 +42,7 @@ def draw(rng: Generator) -> Given:
         int(rng.choice([3, 4, 6])),
         training.round(2).tolist(),
         validation.tolist(),
-        int(rng.integers(3)),
+        int(rng.integers(4)),
         rng.permutation(4).tolist(),
     )
 
@@ -69,7 +70,8 @@ def solve(given: Given) -> Problem:
         eta=given.eta,
         log=printed(log.to_string(col_space=8, index=False, float_format="%.2f")),
     )
-    return Problem(text, [_early_stopping(given), _claims(given)])
+    statement = claim_with_reason(_claims(), given.claim, given.order)
+    return Problem(text, [_early_stopping(given), statement])
 
 
 def _early_stopping(given: Given) -> Part:
@@ -80,19 +82,20 @@ def _early_stopping(given: Given) -> Part:
     return Part(
         tr(
             r"""
-            Early stopping looks only at these lines. It stops after {patience} lines in a row bring
-            no new least validation loss, and keeps the best model that it has seen. For that model,
-            by how much does the validation loss exceed the training loss? About how many trees
-            would the best model have at $\eta = {eta}$?
+            Early stopping looks only at these lines. It stops after {patience} consecutive lines
+            bring no new least validation loss, and keeps the best model that it has seen. For that
+            model, by how much does the validation loss exceed the training loss? By the rule of
+            thumb for learning rates, how many trees would give about the same model at
+            $\eta = {eta}$?
             """,
             patience=PATIENCE,
             eta=given.eta / given.slower,
         ),
         tr(
             r"""
-            The validation loss rises after ${hasty}$ trees, but the next line brings a new least
-            loss, so the run goes on. It stops at ${stop}$ trees, and keeps the model with ${kept}$.
-            There the losses differ by ${validation} - {training} = {gap}$.
+            The validation loss first rises after ${hasty}$ trees, but the next line brings a new
+            least loss, so the run goes on. It stops at ${stop}$ trees, and keeps the model with
+            ${kept}$. There the losses differ by ${validation} - {training} = {gap}$.
 
             The product of the rate and the number of trees stays about the same. The rate is
             divided by ${slower}$, so we expect ${slower} \cdot {kept} = {more}$ trees.
@@ -137,39 +140,42 @@ def _early_stopping(given: Given) -> Part:
     )
 
 
-def _claims(given: Given) -> Part:
-    true, reason = [
-        (
+def _claims() -> list[Claim]:
+    return [
+        Claim(
             tr("The kept model's validation loss tends to understate its loss on new rows."),
+            tr("The kept model's validation loss tends to overstate its loss on new rows."),
             tr("That loss was chosen for being the least, so it has been lucky on average."),
         ),
-        (
-            tr("A longer run would not raise the training loss, even while it overfits."),
-            tr("Each leaf takes a part of the step that lowers its own rows' loss most."),
+        Claim(
+            tr("Unlike in a forest, many more trees can raise the loss on new rows."),
+            tr("As in a forest, many more trees cost time but leave the test loss stable."),
+            tr(
+                """
+                A forest averages its trees. Boosting adds them, and in the end it fits the noise.
+                """
+            ),
         ),
-        (
+        Claim(
             tr("With stumps in place of these trees, the model would have no interactions."),
-            tr("A stump uses one feature, so a sum of stumps is an additive model."),
+            tr("With stumps in place of these trees, the model would be linear in each feature."),
+            tr(
+                """
+                A stump uses one feature, so a sum of stumps is an additive model. Each feature's
+                curve is a step function, which can have any shape.
+                """
+            ),
         ),
-    ][given.claim]
-    false = {
-        tr("As in a forest, more trees would do no harm, apart from the time that they take."): tr(
-            "A forest averages its trees. Boosting adds them, and in the end it fits the noise."
+        Claim(
+            tr("A model with a larger gap between its two losses can be the better one."),
+            tr("The best model is the one whose two losses are closest to each other."),
+            tr(
+                """
+                A model that has learnt nothing has two similar losses. Judge by validation alone.
+                """
+            ),
         ),
-        tr("The best model is the one whose two losses are closest to each other."): tr(
-            "A model that has learnt nothing has two similar losses. Judge by validation alone."
-        ),
-        tr("The training loss would choose about the same number of trees."): tr(
-            "The training loss keeps falling, so it would choose the last line."
-        ),
-    }
-    return Part(
-        tr("Which statement is true? Give the reason."),
-        f"{true} {reason}",
-        numbers=[Choice("claim", tr("The true statement"), true, false, order=given.order)],
-        rubric={tr("Gives a correct reason for the true statement"): 1},
-        lines=2,
-    )
+    ]
 
 
 QUESTION = Question(tr("The log of a boosting run"), draw, solve, chapter=10, redraw_copies=True)

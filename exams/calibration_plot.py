@@ -43,7 +43,7 @@ def solve(given: Given) -> Problem:
     def paint(figure: Any) -> None:
         axes = figure.subplots()
         axes.plot([0, 1], [0, 1], color="0.4", linestyle="--", linewidth=1)
-        axes.plot(LEVELS, given.shares, color="black", marker="o", markersize=4)
+        axes.plot(LEVELS, given.shares, color="black", marker="o", markersize=4, clip_on=False)
         axes.set(xlim=(0, 1), ylim=(0, 1), xticks=np.arange(11) / 10, yticks=np.arange(11) / 10)
         axes.set_yticks(np.arange(21) * GRID, minor=True)
         axes.grid(which="both", color="0.8", linewidth=0.5)
@@ -58,7 +58,7 @@ def solve(given: Given) -> Problem:
     )
     alt = tr("The share of test orders at or below each predicted quantile, against its level.")
     figure = Figure(paint, alt, size=(4.2, 3.4))
-    return Problem(text, [_counted(given), _diagnosed(given)], figures=[figure])
+    return Problem(text, [_counted(given), _diagnosed(given), _sharpness()], figures=[figure])
 
 
 def _counted(given: Given) -> Part:
@@ -118,32 +118,39 @@ def _diagnosed(given: Given) -> Part:
             "Forecasts that are too low put the whole curve below the diagonal."
         ),
         tr("The forecasts are too narrow."): tr(
-            "Forecasts that are too narrow give a curve that is flatter than the diagonal."
+            """
+            Forecasts that are too narrow give a curve that is flatter than the diagonal in the
+            middle.
+            """
         ),
         tr("The forecasts are too wide."): tr(
-            "Forecasts that are too wide give a curve that is steeper than the diagonal."
+            """
+            Forecasts that are too wide give a curve that is steeper than the diagonal in the
+            middle.
+            """
         ),
     }
     right = list(signs)[given.fault]
     sign = signs.pop(right)
+    choice = Choice("fault", tr("The fault"), right, signs, order=given.order, weight=2)
+    return Part(tr("What is wrong with the forecasts?"), sign, numbers=[choice], lines=0)
+
+
+def _sharpness() -> Part:
     return Part(
         tr(
             """
-            What is wrong with the forecasts? A second model lies exactly on the diagonal. Explain
-            why it may still be the less useful one, and name a score that would decide.
+            The plot of a second model lies exactly on the diagonal. Explain why that model may
+            still be the less useful one, and name a score that would decide.
             """
         ),
         tr(
             """
-            {sign}
-
             The diagonal shows calibration alone. A forecast that ignores every feature, and gives
             each order the quantiles of all past times, lies on it too. We also want sharpness. The
             interval score and the CRPS measure both.
-            """,
-            sign=sign,
+            """
         ),
-        numbers=[Choice("fault", tr("The fault"), right, signs, order=given.order, weight=2)],
         rubric={
             tr("Says that a calibrated forecast can be wide and uninformative"): 1,
             tr("Names a proper score, such as the CRPS or the interval score"): 1,

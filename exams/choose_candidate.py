@@ -45,7 +45,7 @@ def solve(given: Given) -> Problem:
         """
         Four models set allowances for the same flights, in rolling-origin validation. They are
         listed from the simplest to the most flexible, with simulated results. `cost` is in dollars
-        a flight. `SE` is the clustered standard error of its difference from the lowest cost.
+        per flight. `SE` is the clustered standard error of its difference from the lowest cost.
 
         {scores}
         """,
@@ -101,10 +101,10 @@ def _reported(given: Given) -> Part:
     return Part(
         tr(
             """
-            On the test months the baseline costs {baseline} dollars a flight, and the chosen model
-            {model}. Their difference has the clustered standard error {se}. Give the lower end of
-            the confidence interval for the saving, at two standard errors, and the saving as a
-            share of the baseline's cost. Write the report's first two sentences, for a manager.
+            On the test months the baseline costs {baseline} dollars per flight, and the chosen
+            model {model}. Their difference has the clustered standard error {se}. Give the lower
+            end of the confidence interval for the saving, at two standard errors, and the saving as
+            a share of the baseline's cost. Write the report's first two sentences, for a manager.
             """,
             baseline=given.baseline,
             model=given.model,
@@ -116,8 +116,8 @@ def _reported(given: Given) -> Part:
             share of the baseline's cost is ${saving} / {baseline} = {share}$.
 
             For example: "Use the model to set each flight's allowance. In months that it had never
-            seen, it saved about ${saving}$ dollars a flight against today's rule, and very probably
-            between ${least}$ and ${most}$."
+            seen, it saved about ${saving}$ dollars per flight against today's rule, and very
+            probably between ${least}$ and ${most}$."
             """,
             saving=saving,
             margin=2 * given.test_se,

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from _claims import Claim, claim_with_reason
 from numpy.random import Generator
 
-from qlib.exams import Choice, Number, Part, Problem, Question, listed, printed, require, tr
+from qlib.exams import Number, Part, Problem, Question, listed, printed, require, tr
 from qlib.textbook.arrays import Floats
 
 FEATURES = 6
@@ -30,7 +31,7 @@ def draw(rng: Generator) -> Given:
     useful, useless = rng.uniform(2.5, 16, best - 1), rng.uniform(0.1, 1.6, FEATURES - best)
     falls = np.rint(variance * np.sort(np.append(useful, useless)))
     rss = variance * (n - FEATURES - 1) + np.append(0, np.cumsum(falls))[::-1]
-    given = Given(n, rss.tolist(), int(rng.integers(3)), rng.permutation(4).tolist())
+    given = Given(n, rss.tolist(), int(rng.integers(4)), rng.permutation(4).tolist())
     require(_cp(given).min() > 1, "the least criterion is near zero")
     return given
 
@@ -56,7 +57,8 @@ def solve(given: Given) -> Problem:
         features=FEATURES,
         output=printed(output.to_string(col_space=8, index=False, float_format="%.0f")),
     )
-    return Problem(text, [_criterion(given), _claims(given)])
+    statement = claim_with_reason(_claims(), given.claim, given.order)
+    return Problem(text, [_criterion(given), statement])
 
 
 def _criterion(given: Given) -> Part:
@@ -113,39 +115,38 @@ def _criterion(given: Given) -> Part:
     )
 
 
-def _claims(given: Given) -> Part:
-    true, reason = [
-        (
+def _claims() -> list[Claim]:
+    return [
+        Claim(
             tr("BIC would choose this size or a smaller one."),
-            tr(r"It asks more of each feature, since $\ln n$ exceeds two."),
+            tr("BIC would choose a larger size than this one."),
+            tr(
+                r"""
+                BIC asks for a larger fall in the RSS from each feature, since $\ln n$ exceeds two.
+                """
+            ),
         ),
-        (
+        Claim(
             tr("Adjusted R² would choose this size or a larger one."),
-            tr("It accepts a feature for about half the fall in the RSS."),
+            tr("Adjusted R² would choose a smaller size than this one."),
+            tr("Adjusted R² accepts a feature for about half the fall in the RSS that Cp needs."),
         ),
-        (
-            tr("Among the models of one size, $C_p$ and BIC agree on the best."),
-            tr("Within one size, both rank the models as the RSS does."),
+        Claim(
+            tr("The best pair of features can leave out the best single one."),
+            tr("The best pair of features always contains the best single one."),
+            tr("The best subsets of different sizes need not be nested."),
         ),
-    ][given.claim]
-    false = {
-        tr("The winner must hold the best single feature."): tr(
-            "The best subsets of different sizes need not be nested."
+        Claim(
+            tr("The search tends to make the chosen model's $C_p$ too low."),
+            tr("The search tends to make the chosen model's $C_p$ too high."),
+            tr(
+                """
+                Cp is derived for a model that was fixed in advance. A search picks a model whose
+                RSS is low partly by luck.
+                """
+            ),
         ),
-        tr("Forward selection must reach the same RSS at each size."): tr(
-            "Forward selection never undoes a step, so it can miss the best subset."
-        ),
-        tr("The $C_p$ of the winner allows for the search that found it."): tr(
-            "Cp is derived for a model that was fixed in advance. The winner's is too low."
-        ),
-    }
-    return Part(
-        tr("Which statement is true? Give the reason."),
-        f"{true} {reason}",
-        numbers=[Choice("claim", tr("The true statement"), true, false, order=given.order)],
-        rubric={tr("Gives a correct reason for the true statement"): 1},
-        lines=2,
-    )
+    ]
 
 
 QUESTION = Question(tr("Choosing the size"), draw, solve, chapter=7, redraw_copies=True)

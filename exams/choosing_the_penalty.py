@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from _basics import Claim, rounded, true_claim
+from _basics import rounded
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
 from qlib.exams import Choice, Part, Problem, Question, show, table, tr

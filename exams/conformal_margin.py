@@ -84,9 +84,9 @@ def solve(given: Given, sample: Sample) -> Problem:
     check = Part(
         tr(
             """
-            Widen the band by the margin. Find its coverage on all the test rows, and on those in
-            which {feature} exceeds ${cut}$. What does the method promise about each of the two, and
-            under which assumption?
+            Move each end of the band outwards by the margin, or inwards if the margin is negative.
+            Find the new coverage on all the test rows, and on those in which {feature} exceeds
+            ${cut}$. What does the method promise about each of the two, and under which assumption?
             """,
             feature=code_span(sample.X.columns[0]),
             cut=given.cut,
@@ -119,10 +119,10 @@ def solve(given: Given, sample: Sample) -> Problem:
         lines=4,
     )
     text = tr(
-        r"""
-        {described} Take this band as given: the linear function with the coefficients
-        $({centre})$, the intercept first, plus and minus ${half}$. The first {m} rows are for
-        calibration, and the others for testing.
+        """
+        {described} A prediction band is given. Its centre is the linear function with the
+        coefficients $({centre})$, the intercept first. Its ends lie ${half}$ below and above the
+        centre. The first {m} rows are for calibration, and the others for testing.
         """,
         described=sample.described,
         centre=listed(given.centre),

@@ -37,11 +37,11 @@ def solve(given: Given) -> Problem:
         """
         An agency wants to predict the `price` of a house on the day that it is put on sale. Its
         table `houses` also has `area`, `rooms`, `age`, last year's property `tax`, and the agency's
-        `fee`, which is a share of the final price. Some features have gaps.
+        `fee`, which is a share of the final price. Some features have missing values.
 
         The earlier sales are in `train`, and the later ones in `test`. An analyst runs the steps
         below, fits a model to `Z[best]`, and tests it on `Z_new[best]`. The function
-        `standardise(A, B)` gives the z-scores of `A`, by the means and spreads of `B`.
+        `standardise(A, B)` gives the z-scores of `A`, by the means and standard deviations of `B`.
         """
     )
     return Problem(text, [find_the_fault(_steps(), given.fault), _shift(given)])
@@ -118,10 +118,10 @@ def _shift(given: Given) -> Part:
     return Part(
         tr(
             r"""
-            The column `area` has no gaps. In the {n} training rows it has the mean ${m}$ and
-            $\hat\sigma = {sd}$. In the {k} test rows it has the mean ${later}$. What is the mean of
-            the test rows' z-scores, when they are computed correctly? And which mean would be
-            subtracted by someone who standardises before splitting?
+            The column `area` has no missing values. In the {n} training rows it has the mean ${m}$
+            and $\hat\sigma = {sd}$. In the {k} test rows it has the mean ${later}$. What is the
+            mean of the test rows' z-scores, when they are computed correctly? And which mean would
+            be subtracted by someone who standardises before splitting?
             """,
             n=n,
             m=m,

@@ -157,9 +157,9 @@ def _checked(given: Given, side: Floats, e: Floats) -> Part:
             $\tilde L$ uses the smaller of the two lines, which is too low by $|e_i|$. So
             $L - \tilde L = {gap}$.
 
-            The least $\tilde L$ is a lower bound for $L$, but the candidate does not reach it, so
-            we have no proof that it minimises $L$. Move those rows into $N$, or widen the band, and
-            solve again.
+            The least $\tilde L$ is a lower bound for $L$. The candidate's true loss is above that
+            bound, so we have no proof that it minimises $L$. Move those rows into $N$, or widen the
+            band, and solve again.
             """,
             crossed=crossed.sum(),
             gap=gap,

@@ -30,9 +30,10 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     text = tr(
         """
-        A clinic has several visits for each of its patients. An analyst wants a prediction interval
-        for the blood pressure of new patients, from a quantile regression forest. The features
-        include a patient's age and town. The steps of the work are listed below.
+        A clinic has records of several visits by each of its patients. An analyst wants a
+        prediction interval for the blood pressure of new patients, from a quantile regression
+        forest. The features include a patient's age and town. The steps of the work are listed
+        below.
         """
     )
     return Problem(text, [find_the_fault(_steps(), given.fault), _variance(given)])
@@ -53,9 +54,13 @@ def _steps() -> list[Step]:
             ),
         ),
         Step(
-            tr("The towns are ranked by their mean response in the training rows, and then cut."),
-            tr("That is the usual way to cut a factor, and the test rows take no part in it."),
-            tr("The towns are ranked by their mean response in the whole table, and then cut."),
+            tr(
+                """
+                To split on the town, towns are ranked by their mean response in the training rows.
+                """
+            ),
+            tr("That is the usual way to split on a factor, and the test rows take no part in it."),
+            tr("To split on the town, towns are ranked by their mean response in the whole table."),
             tr(
                 """
                 The test responses help to rank the towns, which is leakage. With many small towns
@@ -89,12 +94,12 @@ def _steps() -> list[Step]:
             ),
         ),
         Step(
-            tr("For ages above any in the table, the report says that there is no evidence."),
+            tr("For ages above any in the table, the report says that no interval is reliable."),
             tr("A forest cannot extrapolate, and its interval gives no warning of that."),
             tr("For ages above any in the table, the report says that the interval will widen."),
             tr(
                 """
-                Beyond the last cut on age, every patient reaches the same leaves. The interval
+                Beyond the last cut on age, a higher age leads to the same leaves. The interval
                 neither follows the trend nor widens, so the reader trusts it where it has no
                 support. State the range of ages, and give no interval outside it.
                 """

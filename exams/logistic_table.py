@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from _basics import Claim, rounded, true_claim
+from _basics import rounded
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
 from qlib.exams import Number, Part, Problem, Question, printed, require, tr
@@ -224,12 +225,12 @@ def _claims() -> list[Claim]:
             ),
         ),
         Claim(
-            tr("The mean of the fitted probabilities is the share of the customers who left."),
-            tr("The logistic function of the intercept is the share of the customers who left."),
+            tr("The intercept is the log-odds of leaving when all the features are zero."),
+            tr("The intercept is the log-odds of leaving among all the customers together."),
             tr(
                 """
-                The intercept describes only a customer whose features are all zero. It is the mean
-                of all fitted probabilities that equals the share who left, as the gradient is zero.
+                The intercept describes only a customer whose features are all zero. The share who
+                left is an average over all customers, whose features are not zero.
                 """
             ),
         ),

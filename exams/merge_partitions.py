@@ -28,6 +28,10 @@ def draw(rng: Generator) -> Given:
     s_xx = 10 * rng.integers(4, 20, 2)
     slopes = rng.integers(-3, 4, 2)
     require(slopes.all() and slopes[0] != slopes[1] and slopes.sum(), "the slopes are too simple")
+    between = n.prod() / n.sum() * np.diff(x_mean)[0] * np.diff([x_mean, y_mean]).ravel()
+    slope = (slopes @ s_xx + between[1]) / (s_xx.sum() + between[0])
+    averages = np.array([slopes.mean(), slopes @ n / n.sum()])
+    require(np.abs(averages - slope).min() > 0.2, "an average of the slopes is right by chance")
     return Given(*(row.tolist() for row in (n, x_mean, y_mean, s_xx, slopes * s_xx)))
 
 
@@ -134,11 +138,11 @@ def _averaged(given: Given) -> Part:
             """
         ),
         tr(
-            r"""
+            """
             The partitions' own slopes are ${first}$ and ${second}$. Each line sees only the
-            variation within its partition. Here B has both the larger $x$ and the larger $y$.
-            That difference between the partitions is part of the table's slope, and no average of
-            their slopes holds it.
+            variation within its partition. Here B has both the larger $x$ and the larger $y$. That
+            difference between the partitions is part of the table's slope, and no average of their
+            slopes contains it.
             """,
             first=first,
             second=second,

@@ -28,7 +28,7 @@ def draw(rng: Generator, sample: Sample) -> Given:
 
 def _shares(values: Floats, cuts: list[float]) -> Floats:
     counts = np.bincount(np.searchsorted(cuts, values), minlength=BINS)
-    require(counts.all(), "a bin is empty")
+    require(counts.all(), "a bin is empty: the response needs more rows, or fewer ties")
     return counts / len(values)
 
 
@@ -88,9 +88,9 @@ def solve(given: Given, sample: Sample) -> Problem:
     changed = Part(
         tr(
             """
-            After an advertisement, only those new applicants come whose {feature} is at most
-            ${limit}$. Find their index. Does a large index prove that a scorecard has become wrong?
-            Does a small one prove that it is still right?
+            Suppose that an advertisement attracts only the new applicants whose {feature} is at
+            most ${limit}$. Find their index, against all the past applicants. Does a large index
+            prove that a scorecard has become wrong? Does a small one prove that it is still right?
             """,
             feature=code_span(sample.X.columns[0]),
             limit=given.limit,

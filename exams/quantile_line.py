@@ -72,8 +72,8 @@ def _level(below: int) -> Part:
     return Part(
         tr(
             r"""
-            Count the points. Between which two values must the level $\tau$ lie? Explain why, by
-            moving the line up or down.
+            Count the points below the line, on it and above it. Which limits for the level $\tau$
+            follow from these counts? Explain why, by moving the line up or down.
             """
         ),
         tr(
@@ -94,14 +94,14 @@ def _level(below: int) -> Part:
         numbers=[
             Number(
                 "least",
-                tr(r"The least $\tau$"),
+                tr("The lower limit"),
                 below / ROWS,
                 share=True,
                 mistakes={swapped: above / ROWS},
             ),
             Number(
                 "most",
-                tr(r"The greatest $\tau$"),
+                tr("The upper limit"),
                 (below + 2) / ROWS,
                 share=True,
                 mistakes={swapped: (above + 2) / ROWS},
@@ -115,10 +115,10 @@ def _level(below: int) -> Part:
 
 def _moved(given: Given) -> Part:
     is_sideways, is_above = divmod(given.move, 2)
-    stays = tr("It stays exactly where it is.")
-    turns = tr("It turns towards that point.")
-    little = tr("It shifts a little towards that point.")
-    far = tr("It shifts all the way to that point.")
+    stays = tr("It stays where it is, with the same slope.")
+    turns = tr("It turns towards that point, and gets a different slope.")
+    little = tr("It shifts a little that way, with the same slope.")
+    far = tr("It shifts to that point, with the same slope.")
     if is_sideways:
         ask = tr(
             "By a typing error, the circled point moves very far to the right, at the same height."

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
-from qlib.exams import Choice, Number, Part, Problem, Question, printed, require, tr
+from qlib.exams import Number, Part, Problem, Question, printed, require, tr
 
 LEVELS = [0.1, 0.5, 0.9]
 
@@ -34,7 +35,7 @@ def draw(rng: Generator) -> Given:
         se.tolist(),
         float(rng.choice([0.11, 0.12, 0.13, 0.14])),
         int(rng.integers(3, 10)),
-        int(rng.integers(3)),
+        int(rng.integers(4)),
         rng.permutation(4).tolist(),
     )
     # The two intervals overlap, and yet the test rejects.
@@ -61,14 +62,14 @@ def solve(given: Given) -> Problem:
         """,
         output=printed(output.to_string(col_space=8, index=False, float_format="%.2f")),
     )
-    return Problem(text, [_interval(given), _test(given), _meaning(given)])
+    return Problem(text, [_interval(given), _test(given), _statement(given)])
 
 
 def _interval(given: Given) -> Part:
     lo, _, hi = np.array(given.intercepts) + given.miles * np.array(given.slopes)
     return Part(
         tr(
-            "How wide is the 80% prediction interval for an order from {miles} miles?",
+            "How wide is the 80% prediction interval for an order from {miles} miles away?",
             miles=given.miles,
         ),
         tr(
@@ -106,8 +107,8 @@ def _test(given: Given) -> Part:
         tr(
             """
             The 95% confidence intervals of the two outer slopes overlap. The two estimates have the
-            correlation ${correlation}$. Find the Wald statistic $z$ for the upper slope less the
-            lower one. What do you conclude about the spread of the times?
+            correlation ${correlation}$. Find the Wald statistic $z$ for the upper slope minus the
+            lower one. At the 5% level, what do you conclude about the spread of the times?
             """,
             correlation=given.correlation,
         ),
@@ -147,34 +148,43 @@ def _test(given: Given) -> Part:
     )
 
 
-def _meaning(given: Given) -> Part:
-    true = [
-        tr("It is the rise, for each mile, in the time by which nine orders in ten arrive."),
-        tr("It is the rise, for each mile, in the time that only one order in ten exceeds."),
-        tr("It compares the slow end of all orders at one distance with that a mile further."),
-    ][given.claim]
-    false = {
-        tr("It is the least-squares slope among the slowest tenth of all the orders."): tr(
-            "Every row takes part in the fit. No rows are chosen by their response."
-        ),
-        tr("It is how much longer a given slow order would have taken from a mile further."): tr(
-            "The slope compares two distributions. One order need not keep its rank."
-        ),
-        tr(
-            "It is the rise, for each mile, in the time of the most distant tenth of the orders."
-        ): tr("The level refers to the response at a given distance, and not to the distance."),
-    }
+def _statement(given: Given) -> Part:
+    claims = _claims()
     return Part(
-        tr("What does the slope at the highest level mean?"),
-        tr(
-            """
-            It is the change in the conditional quantile for each mile. It compares two
-            distributions of the time, and follows no single order.
-            """
-        ),
-        numbers=[Choice("meaning", tr("The meaning"), true, false, order=given.order, weight=2)],
+        tr("Which statement about the slope at the highest level is true?"),
+        claims[given.claim].reason,
+        numbers=[true_claim("meaning", claims, given.claim, given.order)],
         lines=0,
     )
+
+
+def _claims() -> list[Claim]:
+    return [
+        Claim(
+            tr("It is the rise, for each mile, in the time by which nine orders in ten arrive."),
+            tr("It is the rise, for each mile, in the time that nine orders in ten exceed."),
+            tr("The level is the share of the orders at or below the line, at each distance."),
+        ),
+        Claim(
+            tr("It compares the slow orders at one distance with those a mile further away."),
+            tr(
+                """
+                It tells how much longer one given slow order would take from a mile further away.
+                """
+            ),
+            tr("The slope compares two distributions. One order need not keep its rank."),
+        ),
+        Claim(
+            tr("It is estimated from all the orders, the fastest tenth of them included."),
+            tr("It is the least-squares slope among the slowest tenth of all the orders."),
+            tr("Every row takes part in the fit. No rows are chosen by their response."),
+        ),
+        Claim(
+            tr("It describes the times of the near orders as well as those of the distant ones."),
+            tr("It describes the times of the most distant tenth of the orders."),
+            tr("The level refers to the response at a given distance, and not to the distance."),
+        ),
+    ]
 
 
 QUESTION = Question(tr("Slopes at three levels"), draw, solve, chapter=5, redraw_copies=True)

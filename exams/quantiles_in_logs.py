@@ -112,7 +112,7 @@ def solve(given: Given, sample: Sample) -> Problem:
 
             The mean has no such property. The residuals $e_i$ of the logarithms have the mean zero,
             but the exponential is convex, so the mean of $\exp e_i$ exceeds one. Here it is
-            ${factor}$. The colleague's figure is too low by about that factor.
+            ${factor}$. The colleague's value is too low by about that factor.
             """,
             factor=factor,
         ),

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
-from qlib.exams import Choice, Number, Part, Problem, Question, printed, tr
+from qlib.exams import Number, Part, Problem, Question, printed, tr
 
 FEATURES = ["area", "rooms", "age", "serial"]
 
@@ -26,12 +27,13 @@ class Given:
 def draw(rng: Generator) -> Given:
     loss = round(rng.uniform(21, 39), 1)
     rises = np.append(rng.uniform([3, 2, 9], [8, 6, 14]), 0).round(1)
-    both = round(loss + rises[:2].sum() + rng.uniform(8, 19), 1)
+    # The pair always matters more than the age, as one of the statements says.
+    both = round(loss + rises[:2].sum() + rng.uniform(11, 19), 1)
     impurity = rng.uniform([0.3, 0.15, 0.2, 0.15], [0.4, 0.22, 0.26, 0.2])
     impurity = (impurity / impurity.sum()).round(2)
     impurity[0] = round(1 - impurity[1:].sum(), 2)
     shuffled = (loss + rises).round(1).tolist()
-    claim, order = int(rng.integers(3)), rng.permutation(4).tolist()
+    claim, order = int(rng.integers(4)), rng.permutation(4).tolist()
     return Given(loss, shuffled, both, impurity.tolist(), claim, order)
 
 
@@ -52,7 +54,7 @@ def solve(given: Given) -> Problem:
             output.to_string(col_space=8, formatters=["{:.2f}".format, "{:.1f}".format])
         ),
     )
-    return Problem(text, [_pair(given), _serial(), _claims(given)])
+    return Problem(text, [_pair(given), _serial(), _statement(given)])
 
 
 def _pair(given: Given) -> Part:
@@ -111,34 +113,44 @@ def _serial() -> Part:
     )
 
 
-def _claims(given: Given) -> Part:
-    true = [
-        tr("This forest relies more on the size of a flat than on its age."),
-        tr("A forest fitted without `area` could rely more on `rooms`."),
-        tr("The table does not show whether older flats cost more or less."),
-    ][given.claim]
-    false = {
-        tr("Both `area` and `rooms` can be left out with little loss."): tr(
-            "Each looks weak only because the other is there. The pair matters most."
-        ),
-        tr("The age of a flat is the strongest cause of its rent."): tr(
-            "An importance describes this model. It shows no cause."
-        ),
-        tr("A flat's rent rises with its age, since that importance is positive."): tr(
-            "An importance is a rise in the loss. It has no direction."
-        ),
-    }
+def _statement(given: Given) -> Part:
+    claims = _claims()
     return Part(
         tr("Which statement is justified?"),
-        tr(
-            """
-            An importance says how much this one model relies on a feature. It shows neither a cause
-            nor a direction, and it can change when a correlated feature is left out.
-            """
-        ),
-        numbers=[Choice("claim", tr("The statement"), true, false, order=given.order, weight=2)],
+        claims[given.claim].reason,
+        numbers=[true_claim("claim", claims, given.claim, given.order)],
         lines=0,
     )
+
+
+def _claims() -> list[Claim]:
+    return [
+        Claim(
+            tr("This forest relies more on the size of a flat than on its age."),
+            tr("This forest relies more on the age of a flat than on its size."),
+            tr(
+                """
+                Both `area` and `rooms` measure the size. Shuffled together, they raise the loss
+                more than `age` does.
+                """
+            ),
+        ),
+        Claim(
+            tr("A forest fitted without `area` could rely more on `rooms`."),
+            tr("A forest fitted without `area` and `rooms` would lose little."),
+            tr("Each of the two looks weak only because the other can take its place."),
+        ),
+        Claim(
+            tr("Older flats could have lower rents, although `age` has a positive importance."),
+            tr("Older flats tend to have higher rents, since `age` has a positive importance."),
+            tr("An importance is a rise in the loss. It has no direction."),
+        ),
+        Claim(
+            tr("The importance of `age` measures its use in this forest's predictions."),
+            tr("The importance of `age` measures its causal effect on the rent."),
+            tr("An importance describes this model. It shows no cause."),
+        ),
+    ]
 
 
 QUESTION = Question(tr("Reading importances"), draw, solve, chapter=6, redraw_copies=True)

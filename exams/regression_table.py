@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from _basics import Claim, rounded, t_p_values, true_claim
+from _basics import rounded, t_p_values
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
 from qlib.exams import Number, Part, Problem, Question, printed, require, tr

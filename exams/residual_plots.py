@@ -38,7 +38,7 @@ def draw(rng: Generator) -> Given:
         [_levels(rng) for _ in NAMES],
         int(rng.choice([-1, 1])),
         sought,
-        int(rng.choice([pattern for pattern in (BEND, FUNNEL, SKEW) if pattern != sought])),
+        int(rng.choice([pattern for pattern in (BEND, FUNNEL, SKEW, BAND) if pattern != sought])),
         rng.permutation(4).tolist(),
     )
 
@@ -153,14 +153,16 @@ def _find(given: Given) -> Part:
 def _act(given: Given) -> Part:
     actions = {
         BEND: tr("The line misses a curve. Add a column, such as the square of the feature."),
-        FUNNEL: tr("The variance is not constant. Keep the line, but use sandwich errors."),
+        FUNNEL: tr(
+            "The variance is not constant. Keep the line, but use sandwich standard errors."
+        ),
         SKEW: tr("The noise is skewed. Keep the line, but distrust the prediction interval."),
-        BAND: tr("No assumption is in doubt. Keep the line, and use the classical intervals."),
+        BAND: tr("The plot shows no fault. Keep the line, and use the classical intervals."),
     }
     needs = {
         BEND: tr("A missing column shows as a bend. Here the mean residual is zero all along."),
         FUNNEL: tr("Unequal variances show as a funnel. Here the vertical spread stays the same."),
-        SKEW: tr("Skewed noise has one long tail. Here the trend has equal tails on each side."),
+        SKEW: tr("Skewed noise has one long tail. Here the spread is the same above and below."),
         BAND: tr("That needs a symmetric, horizontal band of even width, which this plot is not."),
     }
     wrong = {actions[k]: needs[k] for k in actions if k != given.examined}

@@ -66,7 +66,8 @@ def solve(given: Given) -> Problem:
     text = tr(
         """
         This is the ROC curve of a scorecard on {goods} good and {bads} bad simulated loans. A bad
-        loan is the positive class. Three cut-offs are marked, each on a crossing of the grid.
+        loan is the positive class, and a loan that is classed as bad is refused. Three cut-offs are
+        marked, each on a crossing of the grid.
         """,
         goods=given.goods,
         bads=given.bads,
@@ -144,8 +145,8 @@ def _profit(given: Given) -> Part:
             At each cut-off, add what the accepted goods earn, and subtract what the accepted bads
             lose. That gives $({profits})$ euros, so {name} is best.
 
-            Accuracy counts both errors alike. Here an accepted bad loan costs far more than a
-            refused good one.
+            Accuracy counts both errors alike. Here an accepted bad loan costs more than a refused
+            good one.
             """,
             profits=listed(profits),
             name=NAMES[profits.argmax()],

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
-from qlib.exams import Choice, Number, Part, Problem, Question, listed, printed, require, tr
+from qlib.exams import Number, Part, Problem, Question, listed, printed, require, tr
 
 BINS = {
     "Seniority": ["(-inf, 2]", "(2, 10]", "(10, inf]"],
@@ -44,7 +45,7 @@ def draw(rng: Generator) -> Given:
         int(rng.choice([20, 25])),
         int(rng.choice([20, 25, 30])),
         int(rng.integers(4, 10)),
-        int(rng.integers(3)),
+        int(rng.integers(4)),
         rng.permutation(4).tolist(),
     )
     require(1.5 < _odds(given) < 15, "the applicant is extreme")
@@ -74,7 +75,7 @@ def solve(given: Given) -> Problem:
         pdo=given.pdo,
         card=printed(card.to_string(col_space=8, index=False)),
     )
-    return Problem(text, [_probability(given), _corrected(given)])
+    return Problem(text, [_probability(given), _corrected(given), _statement(given)])
 
 
 def _probability(given: Given) -> Part:
@@ -136,25 +137,11 @@ def _corrected(given: Given) -> Part:
     sample, true = given.sample_rate, given.true_rate
     factor = ((100 - true) / true) / ((100 - sample) / sample)
     shift = given.pdo * np.log2(factor)
-    right = [
-        tr("Gini stays, and the calibration changes."),
-        tr("KS stays, and the Brier score is changed."),
-        tr("The ROC curve stays, and the probabilities change."),
-    ][given.claim]
-    ranks_alike = tr("Every total moves by the same amount, so the ranking stays.")
-    wrong = {
-        tr("Gini rises, and the calibration stays."): ranks_alike,
-        tr("Both the ROC curve and the probabilities are changed."): ranks_alike,
-        tr("Neither the ranking nor the Brier score changes."): tr(
-            "Every probability changes, and the Brier score measures the probabilities."
-        ),
-    }
     return Part(
         tr(
             """
             The card was fitted to a sample with {sample}% bads, but the long-run default rate is
-            {true}%. How many points must be added to the base to correct this? And what does the
-            correction change?
+            {true}%. How many points must be added to the base to correct this?
             """,
             sample=sample,
             true=true,
@@ -163,8 +150,7 @@ def _corrected(given: Given) -> Part:
             r"""
             The odds of goods to bads are multiplied by
             $({true_goods}/{true}) / ({sample_goods}/{sample}) = {factor}$. That is
-            ${pdo} \log_2 {factor} = {shift}$ points, the same for everyone. So the ranking stays,
-            and with it the ROC curve, Gini and KS. The probabilities change.
+            ${pdo} \log_2 {factor} = {shift}$ points, the same for everyone.
             """,
             true_goods=100 - true,
             true=true,
@@ -187,7 +173,6 @@ def _corrected(given: Given) -> Part:
                 },
                 weight=2,
             ),
-            Choice("change", tr("What changes"), right, wrong, order=given.order),
         ],
         code=f"""
             import numpy as np
@@ -196,6 +181,41 @@ def _corrected(given: Given) -> Part:
             """,
         lines=3,
     )
+
+
+def _statement(given: Given) -> Part:
+    claims = _claims()
+    return Part(
+        tr("Which statement about this correction is true?"),
+        claims[given.claim].reason,
+        numbers=[true_claim("change", claims, given.claim, given.order, weight=1)],
+        lines=0,
+    )
+
+
+def _claims() -> list[Claim]:
+    return [
+        Claim(
+            tr("It leaves the ROC curve and Gini as they are."),
+            tr("It lifts the ROC curve, and raises Gini with it."),
+            tr("Every total moves by the same amount, so the ranking stays."),
+        ),
+        Claim(
+            tr("It can lower the Brier score on new loans."),
+            tr("It leaves the Brier score on new loans as it is."),
+            tr("Every probability changes, and the Brier score measures the probabilities."),
+        ),
+        Claim(
+            tr("It multiplies everyone's odds of default by one factor."),
+            tr("It multiplies everyone's probability of default by one factor."),
+            tr("Points are linear in the log-odds, so adding points multiplies the odds."),
+        ),
+        Claim(
+            tr("At a fixed cut-off in points, it changes who is accepted."),
+            tr("At a fixed cut-off in points, it accepts the same people."),
+            tr("The totals move and the cut-off does not, so some applicants cross it."),
+        ),
+    ]
 
 
 QUESTION = Question(tr("Reading a scorecard"), draw, solve, chapter=8, redraw_copies=True)

@@ -49,6 +49,7 @@ def solve(given: Given, sample: Sample) -> Problem:
     best, folds = _best(X, y, given.size), np.arange(len(y)) % FOLDS
     in_folds = [_best(X[folds != fold], y[folds != fold], given.size) for fold in range(FOLDS)]
     outside, inside = _cross_validated(X, y, [best] * FOLDS), _cross_validated(X, y, in_folds)
+    require(any(s != best for s in in_folds), "every fold picks the same subset: add weak features")
     require(inside > outside, "the luck of the folds hides the optimism")
     A = with_ones(X[:, best])
     training = np.mean((y - A @ least_squares(A, y)) ** 2)
@@ -56,7 +57,8 @@ def solve(given: Given, sample: Sample) -> Problem:
         tr(
             """
             Try every subset of {size} features on all the rows, and take the one of least RSS. Keep
-            that subset fixed, and find the cross-validated mean squared error of its fit.
+            that subset fixed, and find its cross-validated mean squared error. Fit its coefficients
+            again for each fold.
             """,
             size=given.size,
         ),
@@ -104,7 +106,7 @@ def solve(given: Given, sample: Sample) -> Problem:
     again = Part(
         tr(
             """
-            Now repeat the search inside each fold, on that fold's training rows alone, and find the
+            Now repeat the search for each fold, on the rows of the other folds alone, and find the
             error again. Which of the two errors would you report, and why do they differ?
             """
         ),

@@ -23,9 +23,9 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     text = tr(
         """
-        A laboratory has {features} measurements on each sample, and a few gaps among them. An
-        analyst splits the samples into two halves, and looks for a short linear model on the first
-        half, by branch and bound. The steps of the work are listed below.
+        A clinic has {features} measurements on each patient, and a few values are missing. An
+        analyst splits the patients into two halves. On the first half, branch and bound looks for a
+        linear model with few features. The steps of the work are listed below.
         """,
         features=given.features,
     )
@@ -84,7 +84,7 @@ def _steps() -> list[Step]:
         Step(
             tr("The report says that no model of this size fits the first half better."),
             tr("That is just what an exact search proves."),
-            tr("The report says that no model of this size predicts new samples better."),
+            tr("The report says that no model of this size predicts new patients better."),
             tr(
                 """
                 An exact search proves only the least RSS on its own rows. Part of that lead is
@@ -102,16 +102,16 @@ def _false_discovery(given: Given) -> Part:
         tr(
             """
             Suppose that no measurement has any effect, and that their p-values are independent.
-            What is the probability that the smallest is below ${level}$? What would it be for the
-            chosen measurement's p-value on the second half, and why?
+            What is the probability that the smallest is below ${level}$? What does that mean for a
+            search among many features?
             """,
             level=given.level,
         ),
         tr(
-            r"""
+            """
             Each p-value is above ${level}$ with probability ${stays}$. So at least one is below it
-            with probability $1 - {stays}^{{{features}}} = {chance}$. On the second half the
-            measurement is named in advance, and the probability is ${level}$ again.
+            with probability $1 - {stays}^{{{features}}} = {chance}$. That is far above ${level}$.
+            So a search often finds a feature that looks significant by chance alone.
             """,
             level=given.level,
             stays=1 - given.level,
@@ -132,7 +132,7 @@ def _false_discovery(given: Given) -> Part:
                 weight=2,
             )
         ],
-        rubric={tr("Says that new rows restore the level, since they did not choose"): 1},
+        rubric={tr("Says that the best of many features can look significant by chance"): 1},
         code=f"chance = 1 - (1 - {given.level}) ** {given.features}",
         lines=4,
     )

@@ -64,8 +64,8 @@ def _shape(y: Floats) -> Part:
         tr(
             """
             Turn $y$ into z-scores, with the divisor $n$ in the standard deviation. Find the
-            skewness and the kurtosis: the means of their third and fourth powers. What does each
-            say about the tails of $y$, compared with those of a normal distribution?
+            skewness and the kurtosis: the means of the third and fourth powers of the z-scores.
+            What does each say about the tails of $y$, compared with those of a normal distribution?
             """
         ),
         tr(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from _basics import Claim, true_claim
+from _claims import Claim, true_claim
 from numpy.random import Generator
 
 from qlib.exams import Choice, Part, Problem, Question, listed, require, show, tr
@@ -69,7 +69,7 @@ def _degrees_of_freedom(given: Given) -> Part:
         tr(
             r"""
             Suppose that $\Omega$ has the eigenvalues ${mu}$. How many effective degrees of freedom
-            has the fit? Also say why two eigenvalues are zero.
+            does the fit have? Also say why two eigenvalues are zero.
             """,
             mu=listed(mu),
         ),

@@ -30,10 +30,10 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     text = tr(
         """
-        A table of billions of orders lies in {partitions} partitions, sorted by date. It has
-        {features} features, of which one is the time in seconds since 1970. An analyst plans to
-        fit the LASSO, with {folds}-fold cross-validation, and to report the median of the
-        response. The steps of the plan are listed below.
+        A table has billions of readings from one hour of an experiment. It lies in {partitions}
+        partitions, sorted by time. It has {features} features, of which one is the time in seconds
+        since 1970. An analyst plans to fit the LASSO, with {folds}-fold cross-validation, and to
+        report the median of the response. The steps of the plan are listed below.
         """,
         partitions=given.partitions,
         features=given.features,
@@ -50,9 +50,10 @@ def _steps() -> list[Step]:
             tr("For each fold, an executor sums raw products; the means are removed later."),
             tr(
                 """
-                The squares of such large times have more digits than a float holds. Subtracting
-                the square of the mean at the end can cancel most of the digits that were kept, and
-                the scatter is wrong. Centre each partition first, and merge the centred summaries.
+                The times are huge beside their spread, and their squares have more digits than a
+                float holds. Subtracting the square of the mean at the end can cancel most of the
+                digits that were kept, and the scatter is wrong. Centre each partition first, and
+                merge the centred summaries.
                 """
             ),
         ),
@@ -63,8 +64,8 @@ def _steps() -> list[Step]:
             tr(
                 r"""
                 The sum holds only the scatter within the partitions. The table is sorted, so their
-                means differ greatly, and the fit misses every change from one date to another. Add
-                $\sum_k n_k (\bar z_k - \bar z)(\bar z_k - \bar z)^\top$.
+                means differ greatly, and the fit misses every change from one partition to another.
+                Add $\sum_k n_k (\bar z_k - \bar z)(\bar z_k - \bar z)^\top$.
                 """
             ),
         ),
@@ -87,8 +88,8 @@ def _steps() -> list[Step]:
             tr(
                 """
                 The mean of the partitions' fits is not the fit of the table. Each partition covers
-                only a few dates, so its fit sees no change between dates. The mean of sparse fits
-                is not even sparse. Fit once, to the merged summaries.
+                only some seconds, so its fit sees no slower change. The mean of sparse fits need
+                not even be sparse. Fit once, to the merged summaries.
                 """
             ),
         ),

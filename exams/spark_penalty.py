@@ -109,30 +109,33 @@ def _in_other_units(given: Given) -> Part:
     ask = [
         tr(
             """
-            Another job fits **ridge** to a time in minutes. The time is then converted to
-            **hours**, and `regParam` is kept. Converted back to minutes, how does the new fit
-            compare with the old one? Give the reason.
+            Another job fits **ridge**, and its response is a time in minutes. The response is then
+            converted to **hours**, and the job runs again with the same `regParam`. With both fits
+            expressed in minutes, how does the new one compare with the old one? Give the reason.
             """
         ),
         tr(
             """
-            Another job fits **ridge** to a time in minutes. The time is then converted to
-            **seconds**, and `regParam` is kept. Converted back to minutes, how does the new fit
-            compare with the old one? Give the reason.
+            Another job fits **ridge**, and its response is a time in minutes. The response is then
+            converted to **seconds**, and the job runs again with the same `regParam`. With both
+            fits expressed in minutes, how does the new one compare with the old one? Give the
+            reason.
             """
         ),
         tr(
             """
-            Another job fits **the LASSO** to a time in minutes. The time is then converted to
-            **hours**, and `regParam` is kept. Converted back to minutes, how does the new fit
-            compare with the old one? Give the reason.
+            Another job fits **the LASSO**, and its response is a time in minutes. The response is
+            then converted to **hours**, and the job runs again with the same `regParam`. With both
+            fits expressed in minutes, how does the new one compare with the old one? Give the
+            reason.
             """
         ),
         tr(
             """
-            Another job fits **the LASSO** to a time in minutes. The time is then converted to
-            **seconds**, and `regParam` is kept. Converted back to minutes, how does the new fit
-            compare with the old one? Give the reason.
+            Another job fits **the LASSO**, and its response is a time in minutes. The response is
+            then converted to **seconds**, and the job runs again with the same `regParam`. With
+            both fits expressed in minutes, how does the new one compare with the old one? Give the
+            reason.
             """
         ),
     ][2 * is_lasso + is_larger]
@@ -140,10 +143,12 @@ def _in_other_units(given: Given) -> Part:
     right, reverse = (less, more) if is_larger else (more, less)
     wrong = {
         reverse: tr("The penalty is weaker when the response is in larger numbers."),
-        tr("Its slopes are just the same."): tr(
+        tr("Its slopes are unchanged."): tr(
             "Spark standardises the response, but it divides the strength by the same number."
         ),
-        tr("Only its intercept is shrunk."): tr("The intercept is never penalised."),
+        tr("It depends on the features' units."): tr(
+            "Spark standardises the features, so their units play no part."
+        ),
     }
     return Part(
         ask,

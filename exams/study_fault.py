@@ -32,9 +32,10 @@ def draw(rng: Generator) -> Given:
 def solve(given: Given) -> Problem:
     text = tr(
         """
-        Each evening, a haulage firm promises a time of arrival for each of the next day's trips.
+        Each evening, a transport firm promises a time of arrival for each of the next day's trips.
         To be late costs it much more than to be early. An analyst has {trips} past trips, and plans
-        a model for next year. The steps of the plan are listed below.
+        a model for next year. The last months are set aside for testing. The steps of the plan are
+        listed below.
         """,
         trips=given.trips,
     )
@@ -70,7 +71,7 @@ def _steps() -> list[Step]:
         Step(
             tr("Each model is validated on whole months, after a fit to the earlier months."),
             tr("That imitates the use of the model, which predicts the future from the past."),
-            tr("Each model is validated on random trips, after a fit to all the other trips."),
+            tr("Each model is validated on random trips, after a fit to the remaining trips."),
             tr(
                 """
                 Trips of one day share its weather and traffic, and would lie on both sides of the
@@ -87,7 +88,7 @@ def _steps() -> list[Step]:
                 """
                 The squared error treats early and late alike, and favours a model of the mean. The
                 firm would be late far too often for its costs. Rank by the pinball loss at the
-                critical ratio, which is the cost itself but for a factor.
+                critical ratio, which is the cost divided by a constant.
                 """
             ),
         ),

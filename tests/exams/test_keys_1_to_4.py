@@ -195,7 +195,7 @@ def test_each_residual_plot_shows_its_own_pattern_alone(seed):
             "not constant": abs(np.log(rest[:40].std() / rest[-40:].std())) > np.log(2),
             "skewed": stats.skew(rest) > 1,
         }
-        (shown[axes.get_title()],) = [name for name in signs if signs[name]] or ["band"]
+        (shown[axes.get_title()],) = [name for name in signs if signs[name]] or ["no fault"]
     assert len(set(shown.values())) == 4
     assert shown[boxes["plot"].right] == list(signs)[given["sought"]]
     examined = re.search(r"plot (\w+)", variant.problem.parts[1].ask)[1]
