@@ -59,7 +59,8 @@ def execute(notebook: NotebookNode, folder: Path, allow_errors: bool = False) ->
         coalesce_streams=True,
         store_widget_state=False,
         resources={"metadata": {"path": str(folder)}},
-        extra_arguments=["--log-level=ERROR"],
+        # Twice the pixels, shown at the same size: sharp on a phone, on paper and on a slide.
+        extra_arguments=["--log-level=ERROR", "--InlineBackend.figure_formats=retina"],
     )
     stop = threading.Event()
     # In the main thread nbclient would take over the signals, and report Ctrl-C as a dead kernel.
