@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from itertools import compress
+from typing import Any
 
 from qlib._arrays import Bools
 
@@ -27,7 +28,7 @@ def report_aliased(
     return list(compress(names, aliased))
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Any) -> str:
     """The first few names in quotes, and a count of the rest."""
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(map(repr, names[:MOST_NAMED])) + more
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(map(repr, list(names[:MOST_NAMED]))) + more

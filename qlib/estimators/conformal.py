@@ -15,10 +15,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from qlib._arrays import Floats, as_flag, as_level, as_levels, as_vector
+from qlib.estimators._aliases import listed
 from qlib.estimators._quantile_model import QuantileModel
 from qlib.estimators.inputs import as_response, feature_matrix, require_same_length
 from qlib.estimators.quantile_forest import QuantileForest
-from qlib.estimators.table_encoding import TableEncoding, UnseenLevelWarning, listed
+from qlib.estimators.table_encoding import TableEncoding, UnseenLevelWarning
 from qlib.solvers.conformal import (
     central_levels,
     conformal_quantile,

@@ -8,11 +8,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from qlib._arrays import Floats, Ints, require_finite, unmasked
+from qlib.estimators._aliases import listed
 from qlib.estimators.inputs import NUMERIC_OBJECTS, feature_matrix
 from qlib.solvers.trees.columns import Factors
 
 MOST_LEVELS = 10_000
-LEVELS_NAMED = 5
 EPOCH, SECOND = pd.Timestamp(0, unit="s"), pd.Timedelta(1, "s").as_unit("s")
 
 # The levels of a "factor" are ordered by each tree. Those of an "ordinal" have their own order,
@@ -114,13 +114,6 @@ class TableEncoding(NamedTuple):
         places = [j for j, column in enumerate(self.columns) if column.kind == "factor"]
         sizes = [len(self.columns[j].levels) + 2 for j in places]
         return Factors(np.array(places, np.int64), np.cumsum([0, *sizes]))
-
-
-def listed(labels: Any) -> str:
-    """The first few labels, for a message."""
-    more = len(labels) - LEVELS_NAMED
-    named = ", ".join(map(repr, list(labels[:LEVELS_NAMED])))
-    return f"{named} and {more:,} more" if more > 0 else named
 
 
 def _is_numeric(frame: pd.DataFrame, kinds: str) -> bool:

@@ -145,3 +145,14 @@ def test_quantile_tests_and_clusters_use_the_rows_that_were_fitted(penguins):
     assert_allclose(model.summary(groups="nest")["se"], direct.summary(X, y, groups=nests)["se"])
     expected = direct.joint_test(X, y, terms={"species": [1, 2]})["statistic"]
     assert_allclose(model.anova().loc[(0.5, "species"), "statistic"], expected)
+
+
+@pytest.mark.parametrize("rows", [30, 100])
+def test_a_quantile_interval_holds_new_rows_when_fitted_on_few(rows):
+    table, covered = qlib.datasets.load("diabetes"), []
+    for seed in range(20):
+        shuffled = table.sample(frac=1, random_state=seed)
+        known, new = shuffled[:rows], shuffled[rows:]
+        model = qlib.fit(qlib.QuantileRegression(), "progression ~ bmi + bp + s5 + age", known)
+        covered.append(new["progression"].between(*model.predict_interval(new).T).mean())
+    assert 0.88 < np.mean(covered) < 0.96

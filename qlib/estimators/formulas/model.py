@@ -7,30 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from qlib._arrays import Bools, Floats, as_level
-from qlib.estimators._curve_model import CurveModel
 from qlib.estimators.additive import AdditiveBase, AdditiveModel
 from qlib.estimators.conformal import ConformalIntervals
-from qlib.estimators.formulas import anova, intervals
+from qlib.estimators.formulas import anova, bands
+from qlib.estimators.formulas.bare_summary import bare_summary
 from qlib.estimators.formulas.columns import as_table, columns_of, per_row
 from qlib.estimators.formulas.encoding import Encoding
 from qlib.estimators.formulas.estimability import Dependences
 from qlib.estimators.formulas.measures import is_unpenalised, measures
-from qlib.estimators.formulas.training import Training, fit_to, rows_in_words
+from qlib.estimators.formulas.prediction import Intervals
+from qlib.estimators.formulas.training import Training, rows_in_words
 from qlib.estimators.formulas.variables import level_label
 from qlib.estimators.linear_regression import LinearRegression
 from qlib.estimators.logistic_regression import LogisticRegression
 from qlib.estimators.quantile_forest import QuantileForest
 from qlib.estimators.quantile_regression import QuantileRegression
 from qlib.estimators.summary import SummaryMixin
-from qlib.solvers.conformal import central_levels
 
 __all__ = ["FormulaModel"]
-
-NO_ERRORS = "undefined: this model gives no standard errors"
-NO_COEFFICIENTS = "no coefficient: see plots.effects"
 
 
 class FormulaModel:
@@ -78,7 +75,7 @@ class FormulaModel:
         if is_classifier(estimator):
             levels = encoding.formula.response.levels
             self.classes_ = estimator.classes_ if levels is None else np.array(levels.tolist())
-        self._for_intervals: dict[float | None, Any] = {}
+        self._intervals = Intervals(estimator)
 
     def design_matrix(self, table: Any = None) -> pd.DataFrame:
         """Return the estimator's X: for the rows that were fitted, or those of a new table.
@@ -109,8 +106,9 @@ class FormulaModel:
         """Return two columns, the ends of an interval for each row's response.
 
         `coverage` is 0.9, unless :class:`ConformalIntervals` was given another. A quantile model
-        is refitted at the two levels. A model with no intervals of its own adds the quantiles of
-        its cross-validated errors. `weights`, for least squares, are those of the new rows.
+        is refitted at the two levels, and widened if it has few rows. A model with no intervals of
+        its own adds the quantiles of its cross-validated errors. `weights`, for least squares, are
+        those of the new rows.
         """
         estimator, source = self.estimator_, self._table(table)
         if is_classifier(estimator):
@@ -140,7 +138,7 @@ class FormulaModel:
         def band(new: pd.DataFrame) -> Floats:
             if hasattr(estimator, "confidence_band"):
                 return estimator.confidence_band(new, level)
-            find = intervals.logistic_band if is_classifier(estimator) else intervals.quantile_band
+            find = bands.logistic_band if is_classifier(estimator) else bands.quantile_band
             return find(estimator, self._X(), self._training, new, level)
 
         ends = self._by_row(table, band)
@@ -182,7 +180,8 @@ class FormulaModel:
         estimator, rows = self.estimator_, self._training
         is_penalised_quantile = isinstance(estimator, QuantileRegression) and not self.has_band
         if is_penalised_quantile or not hasattr(estimator, "summary"):
-            return rows.report(self._bare_summary())
+            classes = getattr(self, "classes_", None)
+            return rows.report(bare_summary(estimator, self.encoding_.design, classes))
         if isinstance(estimator, AdditiveBase) and (others := set(options) - {"level"}):
             raise ValueError(
                 f"The summary of an additive model takes level, but not "
@@ -341,7 +340,7 @@ class FormulaModel:
         return result
 
     def _interval_method(self, coverage: float) -> Callable[..., Floats]:
-        estimator, rows, known = self.estimator_, self._training, self._for_intervals
+        estimator = self.estimator_
         answers_any_level = isinstance(estimator, ConformalIntervals | QuantileForest)
         if hasattr(estimator, "tau") and not answers_any_level:
             if self.is_saturated:
@@ -349,16 +348,10 @@ class FormulaModel:
                     "The fit passes through every row, so all its quantiles are the same and give "
                     "no interval. Use fewer terms."
                 )
-            if coverage not in known:
-                ends = clone(estimator).set_params(tau=central_levels(coverage).tolist())
-                known[coverage] = fit_to(ends, self._X(), rows.y, rows.weights)
-            return lambda X: np.sort(known[coverage].predict(X), axis=1)
+            return self._intervals.from_quantiles(self._X, self._training, coverage)
         if hasattr(estimator, "predict_interval"):
             return lambda X, **extras: estimator.predict_interval(X, coverage, **extras)
-        if None not in known:
-            known[None] = intervals.held_out_errors(estimator, self._X(), rows)
-        limits = intervals.error_limits(known[None], coverage)
-        return lambda X: estimator.predict(X)[:, None] + limits
+        return self._intervals.from_errors(self._X, self._training, coverage)
 
     def _clusters(self, groups: Any) -> dict[str, Any]:
         if groups is None:
@@ -368,24 +361,3 @@ class FormulaModel:
         if isinstance(groups, str) and self._training.table.shape[1] <= len(self._groups or ()):
             raise ValueError(f"A pickled model has no column {groups!r}. Pass its values instead.")
         return {"groups": per_row(groups, self._training.table, "groups")[self.rows_used_]}
-
-    def _bare_summary(self) -> pd.DataFrame:
-        """For a model without standard errors: its coefficients, or else just its terms."""
-        estimator, names = self.estimator_, self.encoding_.design.names
-        if np.shape(getattr(estimator, "coef_", ()))[-1:] == (len(names),) and not isinstance(
-            estimator, CurveModel
-        ):
-            slopes = np.atleast_2d(estimator.coef_)
-            coef = np.column_stack([np.broadcast_to(estimator.intercept_, len(slopes)), slopes])
-            index, note = pd.Index(["intercept", *names], name="term"), NO_ERRORS
-            if hasattr(estimator, "levels_"):
-                index = pd.MultiIndex.from_product(
-                    [estimator.levels_, index], names=["tau", "term"]
-                )
-            elif len(slopes) > 1:
-                index = pd.MultiIndex.from_product([self.classes_, index], names=["class", "term"])
-            table = pd.DataFrame({"coef": coef.ravel()}, index)
-        else:
-            index, note = pd.Index(self.encoding_.design.positions, name="term"), NO_COEFFICIENTS
-            table = pd.DataFrame(index=index)
-        return table.reindex(columns=["coef", "se", "lower", "upper", "p_value"]).assign(note=note)
