@@ -8,6 +8,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from qlib.course.chapter_lists import refuse_unreadable
 from qlib.course.pdf import WANTED
 
 # Jupyter Book has no `-m` entry, and its script need not be on PATH. Sphinx prints each cause
@@ -29,6 +30,7 @@ NOTE = "Note: "
 
 def build(course: Path, pdf: bool = False) -> Path:
     """Build every page, treating warnings as errors, and return the site's folder."""
+    refuse_unreadable(course)
     options = ["--warningiserror", "--keep-going", "--quiet"]
     try:
         built = subprocess.run(

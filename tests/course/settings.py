@@ -3,10 +3,11 @@
 import re
 
 from qlib.bundle_paths import BUNDLE
-from qlib.course.folder import files, settings
+from qlib.course.chapter_lists import released_solutions
+from qlib.course.folder import files
 from qlib.course.site.release import is_private
 
-RELEASED = settings(BUNDLE)["sphinx"]["config"]["released_solutions"]
+RELEASED = released_solutions(BUNDLE)
 WITHHELD = [path for path in files(BUNDLE, ["solutions"]) if is_private(path, RELEASED)]
 
 

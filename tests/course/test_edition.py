@@ -12,10 +12,11 @@ from pypdf import PdfReader
 from qlib.bundle_paths import BUNDLE
 from qlib.cli import main
 from qlib.course import book, notebooks
+from qlib.course.chapter_lists import included_chapters
 from qlib.course.edition import fitting
 from qlib.course.edition.mentions import unlinked
 from qlib.course.edition.scope import Edition
-from qlib.course.selection import chapter_of, included_chapters, is_included, numbered_pages
+from qlib.course.selection import chapter_of, is_included, numbered_pages
 from tests.course.settings import configure
 
 PAGE, FIVE, EIGHT = Path("pages/p.md"), "../chapters/05-five.ipynb", "../chapters/08-eight.ipynb"
@@ -106,6 +107,8 @@ def test_only_included_notebooks_are_run(course, capsys, monkeypatch):
         ("As in chapter 8.", "As in chapter 8 (not included here)."),
         ("Koenker (2005), chapter 8.\nChapter 8 of Wood.", None),
         (f"## Chapter 8\n`[a]({EIGHT})`\n```\nchapter 8\n```\n![a](../chapters/08-a.png)", None),
+        ("[A wrong number](../chapters/55-x.ipynb), [name](../chapters/08-eihgt.ipynb)", None),
+        ("[Gone](../chapters/07-best-subset.ipynb), [too](../slides/05-five.md)", "Gone, too"),
         ("[A typo](../chapters/05-fiev.ipynb) [far](https://example.org/chapters/08-a.md)", None),
     ],
 )
@@ -133,6 +136,8 @@ def test_what_serves_only_a_left_out_chapter_goes():
         f"-| any | [a tree]({EIGHT}) |",
         "+| any | x <!-- if chapter 4, 5 or 8 --> |",
         "-Both. <!-- if chapters 5 and 8 -->",
+        "+Instead. <!-- if no chapter 4 or 8 -->",
+        "-Not instead. <!-- if no chapter 5 or 8 -->",
         "-<!-- if every chapter -->",
         "-All of them.",
         "-<!-- end if -->",
@@ -147,7 +152,10 @@ def test_what_serves_only_a_left_out_chapter_goes():
     assert fitting.shared_page(text.replace("\n", "\r\n"), PAGE, ONLY_FIVE) == kept
 
 
-@pytest.mark.parametrize("marker", ["<!-- if chapter 5 -->", "A. <!-- if chapter 5 to 8 -->"])
+@pytest.mark.parametrize(
+    "marker",
+    ["<!-- if chapter 5 -->", "A. <!-- if chapter 5 to 8 -->", "<!-- if no chapters 5 and 8 -->A."],
+)
 def test_a_faulty_marker_is_named(marker):
     with pytest.raises(ValueError, match=r"pages/p\.md has"):
         fitting.shared_page(f"# Page\n{marker}\n", PAGE, ONLY_FIVE)
@@ -167,7 +175,7 @@ def test_the_shared_pages_link_exactly_the_included_chapters(numbers):
 
     for page in shared:
         text = fitted((BUNDLE / page).read_text("utf-8"), page)
-        linked = set(re.findall(r"chapters/\d\d-[\w-]+\.ipynb", text))
+        linked = set(re.findall(r"(?<=[(/])chapters/\d\d-[\w-]+\.ipynb", text))
         assert linked <= {page.as_posix() for page in kept}
         assert len(linked) == len(kept) or page.stem not in ("index", "glossary")
         assert fitted(text, page) == text
@@ -177,15 +185,17 @@ def test_a_listed_menu_the_pdf_and_a_rebuild_follow(course, type_into):
     (course / "_toc.yml").write_text(
         "format: jb-book\nroot: index\noptions:\n  numbered: true\nchapters:\n"
         "- file: chapters/05-five\n- file: chapters/08-eight\n- file: chapters/12-own\n"
+        "- file: chapters/13-not-in-this-download\n- glob: solutions/*\n"
     )
     (course / "index.md").write_text("# {{ title }}\n\n:::{div} home-chapters\n:::\n")
     own = new_notebook(cells=[new_markdown_cell("# Rents\n\nWhy so dear?")])
     notebooks.write(notebooks.serialise(own), course / "chapters/12-own.ipynb")
+    lists = "included_chapters: [5, 12]\nreleased_solutions: none"
     config = re.sub("(?m)^title:.*", "title: Wombats", (course / "_config.yml").read_text("utf-8"))
-    (course / "_config.yml").write_text(f"included_chapters: [5, 12]\n{config}", "utf-8")
+    (course / "_config.yml").write_text(f"{lists}\n{config}", "utf-8")
     pdf = PdfReader(book.build(course, pdf=True) / "book.pdf")
     text = " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
-    assert pdf.metadata.title == "Wombats" and "eight" not in text
+    assert pdf.metadata.title == "Wombats" and "eight" not in text and "zebrafish" not in text
     assert "5. Chapter 05-five 12. Rents Why so dear?" in text
 
     type_into(course / "chapters/12-own.ipynb", "so dear", "so small")

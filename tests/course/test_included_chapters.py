@@ -108,8 +108,10 @@ def test_the_home_page_is_that_of_the_lecturers_course(sites):
     assert [card.get("value") for card in home.select(".home-chapters li")] == [None, "6", "12"]
     assert [cards.get("start") for cards in home.select(".home-chapters ol")] == ["2"]
     assert texts(home, ".home-chapters li")[-1] == "Rents What should one cost?"
-    assert not home.select(".home-try") and "Spark" not in home.article.text
-    assert page(sites["early"], "index").select(".home-try .explorer")
+    assert "Spark" not in home.article.text
+    for name, chapter in {"early": "chapters/05", "late": "chapters/02"}.items():
+        (box,) = page(sites[name], "index").select(".home-try")
+        assert box.select(".explorer") and box.a["href"].startswith(chapter)
 
 
 def test_nothing_of_a_left_out_chapter_is_published(sites):

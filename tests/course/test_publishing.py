@@ -9,11 +9,11 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
-from sphinx.errors import ConfigError
 from sphinx.util.matching import patmatch
 
 from qlib.cli import main
 from qlib.course import book, notebooks, refresh, sheets
+from qlib.course.chapter_lists import released_solutions
 from qlib.course.site.release import _as_pattern, is_private
 from tests.course.settings import configure
 from tests.course.sites import BUNDLED, append, contents, encoded, jupyter_book, mentions, png
@@ -168,18 +168,49 @@ def test_a_page_cannot_bring_a_private_file_along(course, name, cell, message):
 
 @pytest.mark.parametrize(
     ("released", "hidden"),
-    [("all", []), ("none", ["05", "08"]), ([], ["05", "08"]), ([5], ["08"]), (["08"], ["05"])],
+    [
+        ("all", []),
+        ("None", ["05", "08"]),
+        ("[]", ["05", "08"]),
+        ("[5]", ["08"]),
+        ("[08]", ["05"]),
+        ("[1-6]", ["08"]),
+    ],
 )
-def test_the_setting_chooses_the_chapters(released, hidden):
+@pytest.mark.parametrize("place", ["", "sphinx:\n  ", "sphinx:\n  config:\n    "])
+def test_the_setting_chooses_the_chapters(tmp_path, place, released, hidden):
+    (tmp_path / "_config.yml").write_text(f"{place}released_solutions: {released}")
+    released = released_solutions(tmp_path)
     private = [n for n in ("05", "08") if is_private(Path(f"solutions/{n}-a.ipynb"), released)]
     assert private == hidden
     assert is_private(Path("exams/bank.py"), released)
 
 
-@pytest.mark.parametrize("released", ["1-3", None, 5, ["five"], False])
-def test_a_mistyped_setting_releases_nothing(released):
-    with pytest.raises(ConfigError, match="released_solutions"):
-        is_private(Path("solutions/05-a.ipynb"), released)
+@pytest.mark.parametrize(
+    "line",
+    [f"released_solutions: {value}" for value in ("", "[five]", "false", "[3-1]")]
+    + [f"{key}: none" for key in ("release_solutions", "released-solution", "solutions")],
+)
+def test_a_mistyped_setting_releases_nothing(tmp_path, line):
+    (tmp_path / "_config.yml").write_text(line)
+    with pytest.raises(ValueError, match="released_solutions"):
+        released_solutions(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        ("sphinx:\n  config:\n    released_solutions: none", "has sphinx twice"),
+        ("title: Mine", "has title twice, on lines 1 and"),
+        ("subtitle: Statistics II: regression", "text with a colon in quotes"),
+    ],
+)
+def test_settings_that_would_be_lost_stop_the_build(course, added, message):
+    config = course / "_config.yml"
+    config.write_text(config.read_text("utf-8") + added, "utf-8")
+    with pytest.raises(ValueError, match=message):
+        book.build(course)
+    assert not (course / "_build").exists()
 
 
 @given(st.text("ab[]*?!^-", min_size=1), st.text("ab", min_size=1))

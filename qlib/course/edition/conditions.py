@@ -8,9 +8,10 @@ from pathlib import Path
 
 from qlib.course.edition.scope import Edition
 
-IF = re.compile(r"<!-- if (every chapter\b|chapters? \d)(.*?) ?-->")
+IF = re.compile(r"<!-- if (every chapter\b|(?:no )?chapters? \d)(.*?) ?-->")
 END = "<!-- end if -->"
-CONDITION = re.compile(r"chapters? \d+((?:,? or \d+|, \d+)* or \d+|(?:,? and \d+|, \d+)*)")
+ANY, ALL = r"(?:,? or \d+|, \d+)* or \d+", r"(?:,? and \d+|, \d+)*"
+CONDITION = re.compile(rf"chapters? \d+({ANY}|{ALL})|no chapter \d+({ANY})?")
 
 
 def applied(text: str, page: Path, edition: Edition) -> str:
@@ -37,9 +38,12 @@ def _holds(marker: re.Match[str], page: Path, edition: Edition) -> bool:
     if not CONDITION.fullmatch(condition):
         raise ValueError(
             f"{page.as_posix()} has the marker {marker[0]}. Write a condition such as "
-            f'"chapter 5", "chapter 5, 6 or 10", "chapters 2 and 3" or "every chapter".'
+            f'"chapter 5", "chapter 5, 6 or 10", "chapters 2 and 3", "no chapter 5" '
+            f'or "every chapter".'
         )
     included = [int(number) in edition.chapters for number in re.findall(r"\d+", condition)]
+    if condition.startswith("no "):
+        return not any(included)
     return any(included) if " or " in condition else all(included)
 
 

@@ -7,11 +7,10 @@ from urllib.parse import quote
 
 from qlib.course import notebooks
 from qlib.course.edition.markdown import LINK, escaped
-from qlib.course.edition.scope import Edition, linked_pages, target_of
+from qlib.course.edition.scope import CARD, Edition, linked_pages, target_of
 from qlib.course.selection import chapter_of
 
 CARDS, WAYS = "home-chapters", "home-ways"
-CARD = re.compile(r"^\d+[.)] +(.*(?:\n+ +\S.*)*)\n*", re.MULTILINE)
 LONGEST_SUMMARY = 160
 
 

@@ -1,6 +1,7 @@
 """What an edition of the course has, and which links lead out of it."""
 
 import posixpath
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,6 +12,8 @@ from qlib.course.selection import chapter_files, chapter_of, is_included, number
 from qlib.course.update import record
 
 PAGE_SUFFIXES = ("", ".html", ".ipynb", ".md")
+HOME = Path("index.md")
+CARD = re.compile(r"^\d+[.)] +(.*(?:\n+ +\S.*)*)\n*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,14 @@ class Edition:
 
     def _linked_chapters(self, published: list[Path]) -> set[int]:
         """Only the links of the shared pages still tell of a chapter that was deleted."""
-        numbers = set()
-        for page in (page for page in published if is_shared(page)):
-            text = (self.course / page).read_text(encoding="utf-8-sig", errors="replace")
-            targets = linked_pages(page, without_code(text)[0])
-            numbers |= {chapter_of(target) for target in targets if target.parts[0] == "chapters"}
-        return {number for number in numbers if number is not None}
+        shared = filter(is_shared, published)
+        linked = {to for page in shared for to in linked_pages(page, self._prose(page))}
+        chapters = (target for target in linked if target.parts[0] == "chapters")
+        return {chapter_of(target) or 0 for target in chapters if self.lacks(target)}
+
+    def _prose(self, page: Path) -> str:
+        text = (self.course / page).read_text(encoding="utf-8-sig", errors="replace")
+        return without_code(text)[0]
 
     @property
     def chapters(self) -> dict[int, Path]:
@@ -62,10 +67,17 @@ class Edition:
             return False
         if name in map(_name, self.absent):
             return True
-        if not any(p.parent == target.parent and chapter_of(p) == number for p in self.pages):
-            return True
-        # Another page has its number now.
-        return name in map(_name, [*numbered_pages(BUNDLE), *record.names(self.course)])
+        given = [*numbered_pages(BUNDLE), *record.names(self.course)]
+        if any(p.parent == target.parent and chapter_of(p) == number for p in self.pages):
+            return name in map(_name, given)  # Another page has its number now.
+        known = {_name(page).name for page in [*given, *self.pages, *self.absent, *self._cards()]}
+        # A copy of the repository is its own installed course, and keeps no other list of names.
+        return name.name in known or self.course == BUNDLE
+
+    def _cards(self) -> list[Path]:
+        """A deleted chapter keeps its card, even where the installed course never had it."""
+        text = self._prose(HOME) if (self.course / HOME).is_file() else ""
+        return linked_pages(HOME, " ".join(CARD.findall(text)))
 
 
 def _name(page: Path) -> Path:

@@ -11,10 +11,11 @@ from sphinx.errors import ConfigError
 from sphinx_external_toc.api import FileItem
 
 from qlib.course.book import NOTE
+from qlib.course.chapter_lists import included_chapters
 from qlib.course.edition import fitting, home
 from qlib.course.edition.mentions import unlinked
 from qlib.course.edition.scope import Edition, is_shared
-from qlib.course.selection import chapter_files, included_chapters
+from qlib.course.selection import chapter_files, is_included
 from qlib.course.site import gather
 from qlib.course.site.release import RELEASE
 
@@ -28,14 +29,17 @@ def _describe(app: Sphinx, config: Config) -> None:
     config.edition = edition = Edition.of(course, title, author, config.published_pages)
     for document in config.external_site_map.values():
         for tree in document.subtrees:
-            tree.items[:] = [
-                item
-                for item in tree.items
-                if not (isinstance(item, FileItem) and edition.lacks(Path(item)))
-            ]
+            tree.items[:] = [item for item in tree.items if not _is_left_out(item, edition)]
     deleted = [str(number) for number in edition.left_out if number not in chapter_files(course)]
     if deleted and included_chapters(course) is None:
         print(f"\n{NOTE}The folder has no chapter {', '.join(deleted)}, so the site leaves it out.")
+
+
+def _is_left_out(item: object, edition: Edition) -> bool:
+    """In the students' download, only the setting still tells of a chapter that the menu lists."""
+    return isinstance(item, FileItem) and (
+        edition.lacks(Path(item)) or not is_included(Path(item), edition.course)
+    )
 
 
 def _page(app: Sphinx, docname: str) -> Path:

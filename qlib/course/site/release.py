@@ -1,5 +1,6 @@
 """List the pages that are released. Sphinx reads those, and the download starts from them."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,26 +11,20 @@ from sphinx.config import Config
 from sphinx.errors import ConfigError
 from sphinx.util.matching import get_matching_files, patmatch
 
-from qlib.course import notebooks, selection, sheets
+from qlib.course import chapter_lists, notebooks, selection, sheets
 
 # Priorities for the event config-inited. The table of contents is read at 900.
 RELEASE, AFTER_RELEASE = 910, 930
+# The chapters whose solutions are released, or None for all.
+Released = Collection[int] | None
 
 
-def is_released(path: Path, released: Any) -> bool:
+def is_released(path: Path, released: Released) -> bool:
     """Whether the setting releases the solutions of the chapter that the file is named for."""
-    if released in ("all", "none"):
-        return released == "all"
-    # YAML reads 05 as the number 5, but 08 as text.
-    if not isinstance(released, list) or not all(str(entry).isdecimal() for entry in released):
-        raise ConfigError(
-            f"released_solutions in _config.yml must be all, none, or a list of chapter numbers "
-            f"such as [1, 2, 5], but it is {released!r}."
-        )
-    return path.name.startswith(tuple(f"{int(entry):02}-" for entry in released))
+    return released is None or path.name.startswith(tuple(f"{number:02}-" for number in released))
 
 
-def is_private(path: Path, released: Any) -> bool:
+def is_private(path: Path, released: Released) -> bool:
     """Whether students must not get this file, whose path is relative to the course."""
     folder, *inside = path.parts
     if folder.casefold() == "solutions" and inside:
@@ -55,8 +50,10 @@ def _list_pages(app: Sphinx, config: Config) -> None:
     course, only_listed = Path(app.srcdir), config.only_pages_in_contents
     try:
         selection.refuse_unknown(course)
+        released = chapter_lists.released_solutions(course)
     except ValueError as cause:
         raise ConfigError(str(cause)) from None
+    config.released_solutions = None if released is None else sorted(released)
     sources = [f"**{suffix}" for suffix in config.source_suffix]
     found = get_matching_files(app.srcdir, sources, [*config.exclude_patterns, ".*", "**/.*"])
     config.published_pages = [
@@ -88,11 +85,11 @@ def _as_pattern(path: Path) -> str:
 def _refuse_answers(app: Sphinx, config: Config) -> None:
     """Stop if a withheld chapter's answers are in a page outside `solutions/`."""
     course, released = Path(app.srcdir), config.released_solutions
-    for chapter in released if isinstance(released, list) else []:
+    for chapter in released or []:
         exists = any(is_released(path, [chapter]) for path in course.glob("chapters/*"))
         # The students' download has no file of a chapter that is not included.
-        listed = selection.included_chapters(course)
-        if not exists and (listed is None or int(chapter) in listed):
+        listed = chapter_lists.included_chapters(course)
+        if not exists and (listed is None or chapter in listed):
             raise ConfigError(f"released_solutions names chapter {chapter}, but there is none.")
     for page in config.published_pages:
         if page.suffix == ".ipynb" and not is_released(page, released) and _answered(course, page):
@@ -110,7 +107,7 @@ def _answered(course: Path, page: Path) -> bool:
     return any({"answer", "solution"} & set(notebooks.tags(cell)) for cell in notebook.cells)
 
 
-def refuse_private(page: Path, used: Path, released: Any) -> None:
+def refuse_private(page: Path, used: Path, released: Released) -> None:
     """Stop if a page would bring a private file along. A released solution may use its folder."""
     own_file = page.parts[0] == used.parts[0] == "solutions" and not used.parts[1][0].isdigit()
     if is_private(used, released) and not own_file:
@@ -121,8 +118,9 @@ def refuse_private(page: Path, used: Path, released: Any) -> None:
 
 
 def setup(app: Sphinx) -> None:
-    app.add_config_value("released_solutions", "all", "env", types=(str, list))
-    app.add_config_value(selection.SETTING, None, "")  # `selection` reads it from the file.
+    # `chapter_lists` reads these two from the file.
+    app.add_config_value(chapter_lists.RELEASED, None, "env")
+    app.add_config_value(chapter_lists.INCLUDED, None, "")
     app.add_config_value("only_pages_in_contents", False, "")
     app.add_config_value("published_pages", [], "")
     app.connect("config-inited", _take_over_the_listing)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from qlib.course.folder import settings
+from qlib.course.chapter_lists import released_solutions
 from qlib.course.update import library
 from qlib.course.update.cells import Merged
 from qlib.course.update.updating import Change, Update, choose_source
@@ -107,8 +107,8 @@ def _advice_for_lecturers(course: Path, changes: list[Change]) -> Iterator[str]:
         yield "Before you publish, settle any conflict and run `qlib refresh`."
     if any(change.kind == "added" and change.name.parts[0] == "solutions" for change in changes):
         try:
-            released = settings(course)["sphinx"]["config"]["released_solutions"]
-        except (ValueError, KeyError, TypeError):
-            released = "all"
-        if released == "all":
+            released = released_solutions(course)
+        except ValueError:
+            released = None
+        if released is None:
             yield "The next build publishes the added solutions: see released_solutions."
