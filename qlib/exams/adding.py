@@ -47,7 +47,7 @@ def add_students(
             questions = list(papers)
         homes = dict.fromkeys(manifest.students, out) | dict.fromkeys(new, draft)
         _merge_class_list(listed, out, draft)
-        write_handouts(manifest.heading, homes, draft)
+        write_handouts(exam, manifest.seed, homes, draft)
         if new:
             _require_same_form(earlier, new[0], draft)
             _merge_moodle(questions, out, draft)
@@ -63,7 +63,9 @@ def _require_same_exam(earlier: StoredExam, exam: Exam) -> None:
     if asked != [(entry.name, entry.points) for entry in manifest.questions]:
         raise _other_exam(earlier, "questions or points")
     if differing := [key for key, value in manifest.heading if getattr(exam.heading, key) != value]:
-        raise _other_exam(earlier, " and ".join(differing))
+        # Another language changes the date and the default title too.
+        what = "language" if "language" in differing else " and ".join(differing)
+        raise _other_exam(earlier, what)
     if earlier.latest:
         stored = read_spec(None, StoredExam(earlier.folder), with_data=False)
         if [e.source.code for e in exam.entries] != [e.source.code for e in stored.entries]:
@@ -85,8 +87,9 @@ def _require_same_form(earlier: StoredExam, student: Student, draft: Path) -> No
     old, new = (earlier.folder, earlier.manifest.students[0]), (draft, student)
     if _items(*old) != _items(*new):
         raise ValueError(
-            f"A new paper would have other boxes or points than those in {earlier.folder}. Give "
-            f"the student a paper in a new folder."
+            f"The questions have changed since {earlier.folder} was made, so a new paper would "
+            f"have other boxes or points. Run the command with a list of only the late students "
+            f"and a new folder as --out, and mark that folder by itself."
         )
     for number in range(1, len(earlier.manifest.questions) + 1):
         if _table_shape(*old, number) != _table_shape(*new, number):

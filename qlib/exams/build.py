@@ -25,7 +25,8 @@ from qlib.exams.roster import Student, id_key, save_class_list
 from qlib.exams.shared_files import ALL_PAPERS, MOODLE, sheet_of
 from qlib.exams.spec import Exam
 from qlib.exams.stored import StoredExam, store, store_language
-from qlib.exams.submissions.handout import write_handouts
+from qlib.exams.submissions.aliases import alias
+from qlib.exams.submissions.handout import ANONYMOUS, write_handouts
 from qlib.exams.submissions.markers import exam_code
 from qlib.exams.workers import process_map
 
@@ -42,7 +43,7 @@ def make_exam(
     with publish(out, "exam") as draft:
         _build(exam, students, seed, variants_from(seed), draft, jobs)
         save_class_list(students, draft)
-        write_handouts(exam.heading, dict.fromkeys(students, draft), draft)
+        write_handouts(exam, seed, dict.fromkeys(students, draft), draft)
 
 
 def regenerate(earlier: StoredExam, exam: Exam, out: Path, jobs: int = -1) -> None:
@@ -56,7 +57,7 @@ def regenerate(earlier: StoredExam, exam: Exam, out: Path, jobs: int = -1) -> No
     with publish(out, "exam", keep="students/") as draft:
         _build(exam, manifest.students, manifest.seed, partial(_stored, old.resolve()), draft, jobs)
         carry_over(old, draft)
-        write_handouts(exam.heading, dict.fromkeys(manifest.students, draft), draft)
+        write_handouts(exam, manifest.seed, dict.fromkeys(manifest.students, draft), draft)
 
 
 def variants_from(seed: str | None) -> Variants:
@@ -159,6 +160,9 @@ def _write_paper(paper: Paper, code: str, draft: Path, with_rubric: bool) -> Non
     (private / "solution.ipynb").write_bytes(notebook.solution(paper, private).encode())
     if paper.heading.kind == "exam":
         (private / "exam.docx").write_bytes(docx(paper))
+    else:
+        anonymous = paper._replace(student=Student(alias(code, paper.student.id)))
+        (private / ANONYMOUS).write_bytes(student_notebook(anonymous, code).encode())
     records.write(paper.record(), private / records.PAPER)
 
 

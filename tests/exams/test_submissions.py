@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 import shutil
 import struct
 from copy import deepcopy
 from pathlib import Path
+from zipfile import ZipFile
 
 import nbformat
 import pytest
@@ -144,6 +146,40 @@ def test_someone_elses_notebook_costs_its_owner_nothing(hand_in, anna, name):
     found, withheld, issues = hand_in({f"{MOODLE_ANNA}/a.ipynb": anna, name: anna})
     assert list(found) == [ANNA] and withheld == {BO: "someone else's notebook"}
     assert "the paper of s101 Anna Rossi" in dict(issues)[BO.id]
+
+
+@pytest.mark.parametrize(
+    ("listed", "pattern"),
+    [
+        ("Identifier,Full name,ID number\nParticipant 72,Anna Rossi,s102", "Anna Rossi_{}_{}"),
+        ("Student,ID,SIS User ID,SIS Login ID\nAnna Rossi,72,s102,bo", "rossianna_{}_5_{}"),
+    ],
+)
+def test_the_number_in_a_path_goes_before_the_name(homework, here, anna, listed, pattern):
+    shutil.copytree(homework, "hw")
+    Path("list.csv").write_text(listed)
+    assert qlib("exam", "--roster", "list.csv", "--out", "hw") == 0
+    files = {pattern.format(number, "assignsubmission_file.ipynb"): anna for number in (71, 72)}
+    found, withheld, _ = read(Path("hw"), zipped(Path("class.zip"), files))
+    assert list(found) == [ANNA] and withheld == {BO: "someone else's notebook"}
+
+
+def test_a_shared_folder_shows_no_name_or_id_and_each_finds_their_own(homework, here, capsys):
+    with ZipFile(homework / "instructor/notebooks.zip") as archive:
+        shared = {name: archive.read(name).decode() for name in archive.namelist()}
+    # A figure or a table in base64 may hold any few letters by chance.
+    shown = re.sub(r"[\w+/]{80,}", "", json.dumps(shared, ensure_ascii=False))
+    assert list(shared) == sorted(shared) and len(shared) == 4
+    assert not any(word in shown for word in ["s101", "s102", "Rossi", "Bo Li", "Èste"])
+    finder = nbformat.reads(shared["00-find-your-notebook.ipynb"], 4).cells[1].source
+    for typed in ("s999", " S101"):
+        exec(finder.replace('my_id = ""', f"my_id = {typed!r}"), {})
+    unknown, name = capsys.readouterr().out.splitlines()[-2:]
+    assert "not on the class list" in unknown
+    own = fill(nbformat.reads(shared[name], 4), right_answers(homework, ANNA))
+    notebooks.execute(own, here)
+    found, _, issues = read(homework, zipped(here / "class.zip", {name: own}))
+    assert outcomes(homework, ANNA, found[ANNA]) == {"right"} and not issues
 
 
 def test_copies_are_marked_once_and_differing_ones_not_at_all(hand_in, anna, bo):

@@ -144,8 +144,8 @@ def _describe_handing_out(out: Path) -> None:
     if (out / FOR_MOODLE).exists():
         print(f"To hand them out in Moodle, upload {out / FOR_MOODLE} as feedback files.")
     elif (out / NOTEBOOKS).exists():
-        print(f"Each student needs only their own notebook. All of them are in {out / NOTEBOOKS}.")
-        print("To hand them out in Moodle, run this with its grading worksheet as --roster.")
+        print(f"To hand them out, share the files in {out / NOTEBOOKS}. They show no name or id.")
+        print("For Moodle to give each student their own, pass its grading worksheet as --roster.")
 
 
 def _seed(given: str | None) -> str:

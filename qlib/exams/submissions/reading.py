@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qlib.exams import records
+from qlib.exams.marks.identities import class_list
 from qlib.exams.records import PaperRecord
 from qlib.exams.roster import Student, id_key
 from qlib.exams.submissions import saved, typed
+from qlib.exams.submissions.aliases import alias
 from qlib.exams.submissions.cells import Sheet
 from qlib.exams.submissions.files import File, files_in, holds_notebooks
 from qlib.exams.submissions.ipynb import NotebookCell, UnmarkableError, read_cells
@@ -61,8 +63,12 @@ class _Pile:
         manifest = records.read_manifest(exam)
         self.exam, self.papers = exam, papers
         self.code = exam_code(manifest.seed, (entry.name for entry in manifest.questions))
-        self.students = {id_key(student.id): student for student in papers}
-        self.uploaders = Uploaders(papers)
+        self.students = {alias(self.code, student.id): student for student in papers}
+        self.students |= {id_key(student.id): student for student in papers}
+        people = class_list(exam, list(papers))
+        in_moodle = {people[student.id].participant: student for student in papers}
+        in_canvas = {people[student.id].canvas_id: student for student in papers}
+        self.uploaders = Uploaders(papers, in_moodle, in_canvas)
         self.copies: dict[Student, list[Copy]] = defaultdict(list)
         self.other_files: dict[Uploader, list[str]] = defaultdict(list)
         self.result = Submissions({}, {}, [])
@@ -141,7 +147,7 @@ class _Pile:
                 self._list([], f"{copy.file}: {cause}: not marked")
         first, files = copies[0], quoted((copy.file for copy in copies), 4)
         if any(copy.sheet != first.sheet for copy in copies):
-            issue = f"{files} differ: not marked. Run the command on the one that counts"
+            issue = f"{files} differ: not marked. Give the command only the one that counts"
             self._list([student], issue, "differing notebooks")
             return
         if len(copies) > 1:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from qlib.exams.headers import words
@@ -24,7 +24,18 @@ class Uploader(NamedTuple):
 
 
 class Uploaders:
-    def __init__(self, students: Iterable[Student]) -> None:
+    """`in_moodle` and `in_canvas` have the students by their numbers there, where those are known.
+
+    A number goes before a name, which two students may share.
+    """
+
+    def __init__(
+        self,
+        students: Iterable[Student],
+        in_moodle: Mapping[str, Student],
+        in_canvas: Mapping[str, Student],
+    ) -> None:
+        self.in_moodle, self.in_canvas = in_moodle, in_canvas
         self.by_id: dict[str, Student] = {}
         self.by_words: dict[frozenset[str], set[Student]] = defaultdict(set)
         self.by_letters: dict[str, set[Student]] = defaultdict(set)
@@ -37,8 +48,12 @@ class Uploaders:
 
     def of(self, path: str) -> Uploader:
         if found := MOODLE.search(path):
-            return Uploader(found[0].strip("/"), frozenset(self._named_in(found[1])))
+            listed = self.in_moodle.get(found[2])
+            students = {listed} if listed else self._named_in(found[1])
+            return Uploader(found[0].strip("/"), frozenset(students))
         if found := CANVAS.search(path):
+            if listed := self.in_canvas.get(found[2]):
+                return Uploader(found[2], frozenset([listed]))
             students = self.by_letters.get("".join(words(found[1])), set())
             # The papers 001, 002 and so on have no names, and fit Canvas's numbers by chance.
             if not students and (student := self.by_id.get(id_key(found[2]))) and student.name:
