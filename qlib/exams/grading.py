@@ -17,7 +17,7 @@ from qlib.exams.marks.settings import (
     is_own,
     remembered,
 )
-from qlib.exams.marks.work import Export, Submission, Table
+from qlib.exams.marks.work import Export, Quiz, Submission, Table
 from qlib.exams.people import People, read_people
 from qlib.exams.records import points_column
 from qlib.exams.responses import column_key, read_responses
@@ -36,30 +36,32 @@ class Request(NamedTuple):
     gradebook: Path | None
     assignment: str | None
     unfinished: bool
+    replace: bool
 
 
 def grade(exam: Path, request: Request) -> Report:
     out, answers = request.out or exam / MARKS, request.answers
     given = remembered(exam, out)
-    book = Markbook(exam, given.table, given.quiz)
+    book = Markbook(exam, given.sources)
     given.settings = _settings(book, given, request)
     is_table = answers is not None and not holds_notebooks(answers)
     earlier = book.sources()
     if answers is None:
-        if not any(earlier) and not any(r.has_work for r in book.results().values()):
+        if request.replace:
+            raise ValueError("--replace needs the file that is to count.")
+        if not earlier.files and not any(r.has_work for r in book.results().values()):
             raise ValueError(f"{exam} holds no answers yet. Name a table, or the notebooks.")
     elif is_table:
-        _take_table(book, answers, given, **request.reading)
+        new = _read_table(book, answers, **request.reading)
+        new.origin = f"{answers.resolve()} {request.reading.get('sheet') or ''}"
+        given.sources = earlier.adding(new, alone=request.replace)
     else:
-        _take_notebooks(book, answers)
-    book = Markbook(exam, given.table, given.quiz)
+        _take_notebooks(book, answers, go_back=request.replace)
+    book = Markbook(exam, given.sources)
     if request.gradebook and (export := current_settings(exam, given).export):
         _require_students(export, book)
     report = write_marks(book, out, given, request.unfinished)
-    for old, new in zip(earlier, book.sources(), strict=True):
-        if old and new and (old.file != new.file or not is_table):
-            fate = "still counts" if old.file == new.file else f"is replaced by {new.file}"
-            report.notes.append(f"{old.file} {fate}.")
+    report.notes += book.sources().changes_since(earlier)
     if is_table and not is_own(exam, out):
         report.notes.append(f"With --out, {exam} does not keep the table for `qlib mark`.")
     return report
@@ -88,17 +90,16 @@ def _require_students(export: Export, book: Markbook) -> None:
         raise ValueError(f"No student of this exam is in {export.file}, by id or by name.")
 
 
-def _take_table(
-    book: Markbook, path: Path, given: Given, id_column: str | None = None, **options: Any
-) -> None:
+def _read_table(
+    book: Markbook, path: Path, id_column: str | None = None, **options: Any
+) -> Table | Quiz:
     table, students = read_people(path, **options), book.manifest.students
     paper = book.paper(students[0])
     columns = {column_key(name) for name in [*paper.boxes, *map(points_column, paper.worth)]}
     has_answers = bool(table.find(["box"])) or any(column_key(h) in columns for h in table.columns)
     if quiz.is_quiz(table, has_answers):
-        given.quiz = quiz.read_quiz(table, paper, class_list(book.exam, students), id_column)
-    else:
-        given.table = _answers(book, table, id_column)
+        return quiz.read_quiz(table, paper, class_list(book.exam, students), id_column)
+    return _answers(book, table, id_column)
 
 
 def _answers(book: Markbook, table: People, id_column: str | None) -> Table:
@@ -124,20 +125,21 @@ def _answers(book: Markbook, table: People, id_column: str | None) -> Table:
 
 
 def _seen(book: Markbook, cells: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
-    """Points that the last table had too were given for the work as it was then."""
+    """Points that an earlier table had too were given for the work as it was then."""
     seen = {who: dict(receipt.written) for who, receipt in book.receipts().items()}
-    if last := book.sources()[0]:
-        for who in seen.keys() & last.seen.keys() & cells.keys() & last.cells.keys():
-            same = dict(cells[who].items() & last.cells[who].items())
-            seen[who] |= {part: old for part, old in last.seen[who].items() if part in same}
+    earlier = book.sources()
+    for who in seen.keys() & cells.keys():
+        for part, old in earlier.cells(who).items():
+            if old.seen is not None and old.text == cells[who].get(part):
+                seen[who][part] = old.seen
     return seen
 
 
-def _take_notebooks(book: Markbook, path: Path) -> None:
+def _take_notebooks(book: Markbook, path: Path, go_back: bool) -> None:
     papers = {student: book.paper(student) for student in book.manifest.students}
     found, withheld, issues = read_submissions(path, book.exam, papers)
     submissions = {
         student: Submission(file=one.file, answers=one.answers, parts=one.work, doubts=one.doubts)
         for student, one in found.items()
     }
-    book.add_submissions(submissions, issues, withheld)
+    book.add_submissions(submissions, issues, withheld, go_back)

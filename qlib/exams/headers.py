@@ -106,6 +106,8 @@ FORM = _keys(
     "Godzina rozpoczęcia, Godzina ukończenia",
     "Startzeit, Fertigstellungszeit",
 )
+# Before each student's number in Moodle's grading worksheet.
+PARTICIPANT_WORDS = ("Participant", "Partecipante", "Uczestnik", "Teilnehmer")
 # The columns that open Canvas's gradebook, in its order. It does not translate them.
 CANVAS = [
     "Student",

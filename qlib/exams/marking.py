@@ -86,3 +86,8 @@ def _mark_choice(text: str, box: Box) -> Mark:
     if chosen is None:
         return Mark("unread")
     return Mark("right", box.points) if chosen.mistake is None else Mark("wrong", 0, chosen.mistake)
+
+
+def meaning(text: str) -> list[float] | str:
+    """What two spellings of one answer share."""
+    return typed_values(text) or typed_letter(text) or text.strip()

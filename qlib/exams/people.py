@@ -84,6 +84,7 @@ def read_people(path: Path, skip: Collection[int] | None = None, **options: Any)
         header: [one_line(cell) if isinstance(cell, str) else "" for cell in frame[header]]
         for header in frame
     }
+    columns = _as_canvas_spells(columns)
     table = People(path.name, columns, frame.attrs.get("encoding"), [])
     others = _summary_rows(table) | _note_rows(table) | _canvas_rows(table) | _staff_rows(table)
     table.columns = {header: _without(cells, others) for header, cells in columns.items()}
@@ -92,6 +93,14 @@ def read_people(path: Path, skip: Collection[int] | None = None, **options: Any)
     if not len(table):
         raise ValueError(f"{path.name} has no rows of students under its header.")
     return table
+
+
+def _as_canvas_spells(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Its headers, if someone has changed their case or spaces. Other tables keep their own."""
+    spelling = {header_key(header): header for header in headers.CANVAS}
+    renamed = {spelling.get(header_key(header), header): cells for header, cells in columns.items()}
+    is_canvas = People("", renamed, None, []).is_from_canvas
+    return renamed if is_canvas and len(renamed) == len(columns) else columns
 
 
 def _without(cells: list[str], rows: Collection[int]) -> list[str]:

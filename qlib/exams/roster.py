@@ -54,13 +54,21 @@ def identity_rows(table: People) -> list[dict[str, str]]:
     if table.is_from_canvas:
         wanted |= {*headers.CANVAS}
     kept = {header: cells for header, cells in table.columns.items() if header in wanted}
-    header, cells = next(iter(table.columns.items()))
-    found = [PARTICIPANT_CELL.fullmatch(cell) for cell in cells]
-    words = {match[1].strip() if match else "" for match in found}
-    # In German the column is headed `ID`.
-    if words == {"Teilnehmer/in"} or (header not in wanted and all(found) and len(words) == 1):
-        kept[PARTICIPANT] = cells
+    if participants := _participant_header(table):
+        kept[PARTICIPANT] = table[participants]
     return [{header: kept[header][k] for header in kept} for k in range(len(table))]
+
+
+def _participant_header(table: People) -> str | None:
+    """In a language that we do not know, only the first column can be it. German heads it `ID`."""
+    known = [*table.id_headers(), *table.name_headers()]
+    for position, (header, cells) in enumerate(table.columns.items()):
+        found = map(PARTICIPANT_CELL.fullmatch, cells)
+        word, *others = {match[1].strip() if match else "" for match in found}
+        is_first = position == 0 and header not in known
+        if word and not others and (is_first or word.startswith(headers.PARTICIPANT_WORDS)):
+            return header
+    return None
 
 
 def save_class_list(students: list[Student], exam: Path) -> None:
@@ -123,7 +131,9 @@ def _id_header(table: People) -> str:
         return registry[0]
     if not (found := table.id_headers()):
         raise no_ids(table)
-    return found[0]
+    # A participant's number is of one assignment only, and the student never sees it.
+    participants = _participant_header(table)
+    return min(found, key=lambda header: header == participants)
 
 
 def _require_ids(table: People, header: str, rows: list[Student]) -> None:

@@ -83,11 +83,11 @@ def issues(exam="exam"):
     return [f"{row['id']} {row['issue']}".strip() for row in rows(f"{exam}/marks/issues.csv")]
 
 
-def hand_in(position, answers, text="", file="a.ipynb"):
+def hand_in(position, answers, text="", file="a.ipynb", go_back=False):
     book = Markbook(Path("exam"))
     parts = {"Q1a": [Cell(kind="text", source=text)]}
     work = Submission(file=file, answers=answers, parts=parts)
-    book.add_submissions({book.students[position]: work})
+    book.add_submissions({book.students[position]: work}, go_back=go_back)
 
 
 def enter(position, item, **fields):

@@ -88,6 +88,15 @@ def test_an_export_at_marking_time_gives_the_ids_and_the_assignments_points(exam
     assert "changes 'Other (41)' from 5 points to 10" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("recased", [str.lower, str.upper])
+def test_a_canvas_export_is_known_in_any_case(exam_for, recased):
+    exam_for("moodle")
+    header, *rest = LISTS["canvas"].splitlines()
+    rest = [line.replace(",901,", ",901.0,") for line in rest]  # As pandas saves it.
+    graded(table(*ANSWERS), "--gradebook", table(recased(header), *rest, name="export.csv"))
+    assert canvas()[2:] == ['"Lee, Ann",108,007,ann,Mon,26', '"Bo, B",901,108,bo,Tue,15']
+
+
 def test_no_row_for_moodle_has_a_blank_id(exam_for):
     exam_for("canvas")
     lines = ["Nome,Cognome,Codice identificativo,Indirizzo email,Username"]
@@ -134,9 +143,10 @@ def test_numbered_homework_is_exported_by_who_handed_it_in(exam_for):
     [
         ["Identificativo,Nome completo,Indirizzo email", "Partecipante 31,Al,al@example.org"],
         ["ID,Vollständiger Name,E-Mail-Adresse", "Teilnehmer/in31,Al,al@example.org"],
+        ["Full name,Email address,Identifier", "Al,al@example.org,Participant 31"],
     ],
 )
 def test_a_grading_worksheet_gives_the_participants_numbers(here, lines):
     assert qlib("exam", "quick.toml", "--roster", table(*lines), "--out", "exam") == 0
-    (person,) = class_list(Path("exam"), Markbook(Path("exam")).students).values()
+    person = class_list(Path("exam"), Markbook(Path("exam")).students)["al@example.org"]
     assert (person.participant, person.ids) == ("31", ["al@example.org"])

@@ -39,13 +39,47 @@ def feedback(who, exam="exam"):
     return Path(exam, "marks", "feedback", f"{who}.txt").read_text(encoding="utf-8")
 
 
-def test_a_new_table_replaces_the_old_and_keeps_the_markers_entries():
+def test_a_table_read_again_replaces_itself_and_keeps_the_markers_entries(capsys):
     graded(table(HEADER, f"7,2.5,B,{COUNT},3", f"108,2.5,B,{COUNT},"))
     enter(1, "Q1a", points=1.5)
     assert column(graded(), "total") == ["13", "11.5", ""]
     marks = graded(table(HEADER, f"108,,B,{COUNT},"))
     assert column(marks, "total") == ["", "10.5", ""]
     assert column(marks, "status") == ["no answers", "complete", "no answers"]
+    assert "more cells for 2 students ('007', '108')" in capsys.readouterr().out
+
+
+def test_two_assistants_each_mark_half_of_the_class(capsys):
+    Path("other").mkdir()
+    second = "other/first.csv"
+    graded(table(HEADER, f"7,2.5,B,{COUNT},3", "108,,,,,,,,,,", name="first.csv"))
+    marks = graded(table(HEADER, "7,,,,,,,,,,", f"108,1,B,{COUNT},1", name=second))
+    assert column(marks, "total") == ["13", "10", ""] and not issues()
+    assert "first.csv still counts for 1 student ('007')" in capsys.readouterr().out
+    assert column(graded(table(HEADER, f"108,1,B,{COUNT},2", name=second)), "total")[1] == "11"
+    assert column(graded(second, "--replace"), "total") == ["", "11", ""]
+
+
+def test_tables_combine_cell_by_cell_and_a_disagreement_is_listed():
+    graded(table("id,Q1a points", "7,1", "108,2", "109,3", "5,1", name="points.csv"))
+    marks = graded(table(HEADER, f"7,2.5,B,{COUNT},", f"108,2.5,B,{COUNT},0.5"))
+    assert column(marks, "total") == ["11", "10.5", "3"]
+    assert marks["109"]["status"].startswith("to mark: Q1.1")
+    assert issues() == [
+        "5 points.csv: unknown id: not marked",
+        "108 Q1a: answers.csv has '0.5' and points.csv '2': answers.csv counts",
+    ]
+
+
+def test_an_old_batch_read_again_does_not_undo_a_resubmission():
+    for answer in ("1", "2.5", "1"):
+        hand_in(0, {"Q1.1": answer})
+    assert graded()["007"]["total"] == "1" and "was read before" in issues()[0]
+    hand_in(0, {"Q1.1": "1"}, go_back=True)
+    assert graded()["007"]["total"] == "0"
+    book = Markbook(Path("exam"))
+    book.add_submissions({}, withheld={book.students[0]: "corrupt notebook"})
+    assert graded()["007"]["total"] == "0" and "007 the earlier a.ipynb still counts" in issues()
 
 
 def test_the_page_outranks_a_table_and_a_table_a_notebook():

@@ -84,7 +84,22 @@ def test_attempts_without_a_class_list_and_then_written_work(exam_for):
     assert column(marks, "status") == ["complete", "to mark: Q1 quiz", "complete"]
     exported = [(r["Email address"], r["Test"]) for r in rows("exam/marks/moodle-gradebook.csv")]
     assert exported == [("al@example.org", "11"), ("di@example.org", "1")]
-    assert column(graded(table(ENGLISH[0], lines[0], lines[-1])), "total") == ["6", "1"]
+    again = table(ENGLISH[0], lines[0], lines[-1], name="quiz.csv")
+    assert column(graded(again), "total") == ["6", "1"]
+
+
+def test_the_reports_of_two_groups_add_up(exam_for):
+    exam_for("moodle")
+    graded(table(*ENGLISH[:2]))
+    assert column(graded(table(ENGLISH[0], ENGLISH[2], name="b.csv")), "total") == ["5", "", "7"]
+
+
+def test_another_order_shows_in_the_marks_where_the_maxima_were_left_at_one(exam_for, capsys):
+    exam_for("moodle")
+    assert qlib("grade", "exam", table(POLISH[0], POLISH[1].replace("0,67;0,43", "0,43;0,67"))) == 1
+    assert "another order" in capsys.readouterr().err
+    by_hand = POLISH[1].replace("0,67", "0,50")
+    assert graded(table(POLISH[0], by_hand))["007"]["total"] == "4.5"
 
 
 def test_answers_to_the_paper_outrank_the_quiz(exam_for):

@@ -21,6 +21,11 @@ def add_command(commands: Any) -> None:
         "without it, the marks are renewed from what DIR holds",
     )
     grade.add_argument("--out", type=Path, metavar="MARKS", help="default: DIR/marks")
+    grade.add_argument(
+        "--replace",
+        action="store_true",
+        help="drop the earlier tables or quiz reports, or go back to an earlier notebook",
+    )
     _add_scale_options(grade.add_argument_group("the scale, which is remembered"))
     _add_gradebook_options(grade.add_argument_group("gradebooks"))
     add_table_options(grade, "the answers")
@@ -70,5 +75,6 @@ def _grade(arguments: argparse.Namespace) -> None:
         gradebook=arguments.gradebook,
         assignment=arguments.assignment,
         unfinished=arguments.unfinished,
+        replace=arguments.replace,
     )
     print(*grade(arguments.folder, request).lines(), sep="\n")

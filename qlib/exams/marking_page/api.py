@@ -67,7 +67,7 @@ class Marking:
             "language": self.sheets.language.tag,
             "parts": self.parts,
             "students": students,
-            "collected": bool(receipts or any(self.book.sources())),
+            "collected": bool(receipts or self.book.sources().files),
             "place": self.bookmark.place.model_dump(),
         }
 

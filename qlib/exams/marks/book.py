@@ -1,5 +1,6 @@
 """An exam's class, its stored work and its current results: what readers and the page use."""
 
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,8 +10,9 @@ from pydantic import Field, ValidationError
 
 from qlib.exams import records
 from qlib.exams.marks.results import SAME_POINTS, Result, Work, result_of
+from qlib.exams.marks.sources import Sources
 from qlib.exams.marks.store import WORK, Store, copy_work, opened
-from qlib.exams.marks.work import Entry, Issue, Quiz, Receipt, Stored, Submission, Table
+from qlib.exams.marks.work import Entry, Issue, Receipt, Stored, Submission
 from qlib.exams.records import PaperRecord
 from qlib.exams.roster import CLASS_LIST, Student
 from qlib.exams.schema import explain
@@ -18,20 +20,24 @@ from qlib.exams.writing import show
 
 
 class Batches(Stored):
-    """What went wrong in reading notebooks, and has not been put right."""
+    """What went wrong in reading notebooks, and has not been put right.
+
+    `replaced` has, by student, the digests of the notebooks that a later one has replaced.
+    """
 
     issues: list[Issue] = Field(default_factory=list)
     withheld: dict[str, str] = Field(default_factory=dict)
+    replaced: dict[str, list[str]] = Field(default_factory=dict)
 
 
 class Markbook:
     """Every call reads or writes the folder afresh, so other processes and threads may too.
 
-    A `table` or a `quiz` that is given here counts in place of the stored one.
+    `sources` that are given here count in place of the stored ones.
     """
 
-    def __init__(self, exam: Path, table: Table | None = None, quiz: Quiz | None = None) -> None:
-        self.exam, self._table, self._quiz = exam, table, quiz
+    def __init__(self, exam: Path, sources: Sources | None = None) -> None:
+        self.exam, self._given = exam, sources
         self.manifest = records.read_manifest(exam)
         self._listed = {student.id: student for student in self.manifest.students}
         self._papers: dict[Student, PaperRecord] = {}
@@ -40,7 +46,7 @@ class Markbook:
     def students(self) -> list[Student]:
         """Those with a paper, and then those who are known only from a quiz."""
         with opened(self.exam) as store:
-            return self._students(self._sources(store)[1])
+            return self._students(store)
 
     def has_paper(self, student: Student) -> bool:
         return student.id in self._listed
@@ -52,7 +58,7 @@ class Markbook:
             self._papers[owner] = records.read_paper(self.exam, owner)
         return self._papers[owner]
 
-    def sources(self) -> tuple[Table | None, Quiz | None]:
+    def sources(self) -> Sources:
         with opened(self.exam) as store:
             return self._sources(store)
 
@@ -66,30 +72,26 @@ class Markbook:
 
     def result(self, student: Student) -> Result:
         with opened(self.exam) as store:
-            return self._result(store, student, *self._sources(store))
+            return self._result(store, student)
 
     def results(self) -> dict[Student, Result]:
         with opened(self.exam) as store:
-            table, quiz = self._sources(store)
-            return {who: self._result(store, who, table, quiz) for who in self._students(quiz)}
+            return {who: self._result(store, who) for who in self._students(store)}
 
     def issues(self) -> list[Issue]:
         """What the readers could not use. Each result has its own issues besides."""
         with opened(self.exam) as store:
-            table, quiz = self._sources(store)
-            issues = [*(store.common(Batches) or Batches()).issues]
-            known = {student.id for student in self._students(quiz)}
+            issues = [*_batches(store).issues, *self._sources(store).issues()]
+            known = {student.id for student in self._students(store)}
             gone = [who for who in store.students(Entry) if who not in known]
-        issues += [issue for source in (table, quiz) if source for issue in source.issues]
         return issues + [(who, "marked on the page, but not in this quiz: kept") for who in gone]
 
     def withheld(self) -> dict[str, str]:
         """Why the readers left some students unmarked."""
         with opened(self.exam) as store:
-            sources = [store.common(Batches), *self._sources(store)]
-        return {
-            who: why for source in filter(None, sources) for who, why in source.withheld.items()
-        }
+            files = self._sources(store).files
+            reasons = {who: why for file in files for who, why in file.withheld.items()}
+            return _batches(store).withheld | reasons
 
     def save_entry(self, student: Student, item: str, **changes: Any) -> Result:
         """Change only the named fields of the marker's entry, and return the new result.
@@ -100,62 +102,64 @@ class Markbook:
         if worth is None:
             raise ValueError(f"This paper has no item {item!r}.")
         with opened(self.exam, write=True) as store:
-            sources = self._sources(store)
-            if student.id not in {known.id for known in self._students(sources[1])}:
+            if student.id not in {known.id for known in self._students(store)}:
                 raise ValueError(f"This exam has no student {student.id!r}.")
             earlier = store.get(Entry, student.id, item) or Entry()
             entry = _edited(_rescaled(earlier, worth), changes, item, worth)
             store.put(entry, student.id, item)
             if changes.keys() & {"points", "criteria"} and "seen" not in changes:
-                now = self._result(store, student, *sources).items.get(item)
+                now = self._result(store, student).items.get(item)
                 entry.seen = now.seen if now else None
                 store.put(entry, student.id, item)
-            return self._result(store, student, *sources)
+            return self._result(store, student)
 
     def add_submissions(
         self,
         submissions: Mapping[Student, Submission],
         issues: Iterable[Issue] = (),
         withheld: Mapping[Student, str] | None = None,
+        go_back: bool = False,
     ) -> None:
-        """Store a batch, all or none. Students who are not in it keep what they had."""
+        """Store a batch, all or none. Students who are not in it keep what they had.
+
+        A notebook that has been replaced stays so unless `go_back`: an old zip undoes nothing.
+        """
         found = list(issues)
         with opened(self.exam, write=True) as store:
+            before = _batches(store)
             for student, submission in submissions.items():
-                receipt, earlier = submission.receipt(), store.get(Receipt, student.id)
-                if earlier and (different := _differences(earlier, receipt)):
-                    news = f"{receipt.file} replaces an earlier notebook, and changes {different}"
+                replaced = before.replaced.setdefault(student.id, [])
+                if news := _take(store, student.id, submission, replaced, go_back):
                     found.append((student.id, news))
-                store.put(submission, student.id)
-                store.put(receipt, student.id)
-            lacking = self._listed.keys() - set(store.students(Receipt))
-            before = store.common(Batches) or Batches()
             taken = {student.id for student in submissions}
             standing = [(who, old) for who, old in before.issues if who and who not in taken]
             reasons = before.withheld | {who.id: why for who, why in (withheld or {}).items()}
-            reasons = {who: why for who, why in reasons.items() if who in lacking}
-            store.put(Batches(issues=list(dict.fromkeys(standing + found)), withheld=reasons))
+            for who in list(reasons):
+                if receipt := store.get(Receipt, who):
+                    del reasons[who]
+                    if who not in taken:
+                        found.append((who, f"the earlier {receipt.file} still counts"))
+            listed = list(dict.fromkeys(standing + found))
+            store.put(Batches(issues=listed, withheld=reasons, replaced=before.replaced))
 
-    def _sources(self, store: Store) -> tuple[Table | None, Quiz | None]:
-        return self._table or store.common(Table), self._quiz or store.common(Quiz)
+    def _sources(self, store: Store) -> Sources:
+        return self._given or store.common(Sources) or Sources()
 
-    def _students(self, quiz: Quiz | None) -> list[Student]:
-        names = {who: attempt.name for who, attempt in quiz.attempts.items()} if quiz else {}
+    def _students(self, store: Store) -> list[Student]:
+        names = self._sources(store).names()
         listed = [Student(who, name or names.get(who, "")) for who, name in self._listed.values()]
         return listed + [Student(*pair) for pair in names.items() if pair[0] not in self._listed]
 
-    def _result(
-        self, store: Store, student: Student, table: Table | None, quiz: Quiz | None
-    ) -> Result:
+    def _result(self, store: Store, student: Student) -> Result:
+        sources = self._sources(store)
         # Empty cells say that the boxes were blank, unless the answers are in an unread notebook.
-        is_unread = student.id in (store.common(Batches) or Batches()).withheld
+        is_unread = student.id in _batches(store).withheld
         work = Work(
             entries=store.by_item(Entry, student.id),
             receipt=store.get(Receipt, student.id),
-            attempt=quiz.attempts.get(student.id) if quiz else None,
-            cells=table.cells.get(student.id, {}) if table else {},
-            seen=table.seen.get(student.id, {}) if table else {},
-            boxes_in_table=bool(table and table.has_boxes) and not is_unread,
+            attempt=sources.attempt(student.id),
+            cells=sources.cells(student.id),
+            boxes_in_table=sources.has_boxes(student.id) and not is_unread,
         )
         return result_of(self.paper(student), work)
 
@@ -188,6 +192,29 @@ def _edited(entry: Entry, changes: dict[str, Any], item: str, worth: float) -> E
     return entry
 
 
+def _batches(store: Store) -> Batches:
+    return store.common(Batches) or Batches()
+
+
+def _take(
+    store: Store, who: str, submission: Submission, replaced: list[str], go_back: bool
+) -> str | None:
+    """Store one notebook, and say what that does to an earlier one, which joins `replaced`."""
+    receipt, earlier, news = submission.receipt(), store.get(Receipt, who), None
+    if earlier and (different := _differences(earlier, receipt)):
+        if receipt.content in replaced and not go_back:
+            return (
+                f"{receipt.file} was read before, and a later notebook counts in its place. To go "
+                f"back to it, pass --replace"
+            )
+        replaced.append(earlier.content)
+        news = f"{receipt.file} replaces an earlier notebook, and changes {different}"
+    store.put(submission, who)
+    store.put(receipt, who)
+    return news
+
+
 def _differences(old: Receipt, new: Receipt) -> str:
     before, after = old.answers | old.written, new.answers | new.written
-    return " ".join(item for item in before | after if before.get(item) != after.get(item))
+    items = (item for item in before | after if before.get(item) != after.get(item))
+    return " ".join(sorted(items, key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(4), item)))

@@ -44,7 +44,7 @@ class Person(NamedTuple):
             login=first(headers.LOGIN),
             plain_id="" if is_canvas or PARTICIPANT in row else first(["id"]),
             participant="".join(re.findall(r"\d+$", row.get(PARTICIPANT, ""))),
-            canvas_id=row["ID"] if is_canvas else "",
+            canvas_id=id_key(row["ID"]) if is_canvas else "",
             root_account=row.get("Root Account", ""),
             section=row.get("Section", ""),
         )

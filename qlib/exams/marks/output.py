@@ -32,6 +32,7 @@ class Report:
     out: Path
     marked: int = 0
     without_answers: int = 0
+    withheld: int = 0
     incomplete: int = 0
     notes: list[str] = field(default_factory=list)
     issues: list[Issue] = field(default_factory=list)
@@ -40,6 +41,8 @@ class Report:
         yield f"Marked {counted(self.marked, 'paper')}: see {self.out / 'marks.csv'}."
         if self.without_answers:
             yield f"No answers were found for {counted(self.without_answers, 'paper')}."
+        if self.withheld:
+            yield f"Could not mark {counted(self.withheld, 'paper')}: the reasons follow."
         if self.incomplete:
             papers = counted(self.incomplete, "paper")
             yield f"Written work or unread answers await you in {papers}."
@@ -75,14 +78,15 @@ def write_marks(
 def people(book: Markbook) -> dict[str, Person]:
     """Each student, as the class list, a quiz, a table or their notebook's path knows them."""
     listed = class_list(book.exam, book.manifest.students)
-    (table, quiz), receipts = book.sources(), book.receipts()
+    sources, receipts = book.sources(), book.receipts()
+    in_tables = {who: row for table in sources.tables for who, row in table.identities.items()}
+    in_quizzes = {who: row for quiz in sources.quizzes for who, row in quiz.identities.items()}
     known = {}
     for student in book.students:
         # A form's `ID` is the paper's, which no gradebook knows.
-        typed = Person.of(table.identities.get(student.id, {})) if table else Person()
+        typed = Person.of(in_tables.get(student.id, {}))
         person = typed._replace(plain_id="").updated(listed.get(student.id, Person()))
-        in_quiz = Person.of(quiz.identities.get(student.id, {})) if quiz else Person()
-        person = person.updated(in_quiz)
+        person = person.updated(Person.of(in_quizzes.get(student.id, {})))
         if student.id in receipts:
             uploader = Person.who_handed_in(receipts[student.id].file)
             # The class list's number for a participant may be from another assignment.
@@ -95,7 +99,7 @@ class _Writer:
     def __init__(self, book: Markbook, settings: Settings, draft: Path, report: Report) -> None:
         self.book, self.settings, self.draft, self.report = book, settings, draft, report
         self.results, self.withheld = book.results(), book.withheld()
-        if book.sources()[1] and are_numbered(book.manifest.students):
+        if book.sources().quizzes and are_numbered(book.manifest.students):
             # These papers were only the quiz's variants.
             self.results = {
                 who: r for who, r in self.results.items() if r.has_work or who.id in self.withheld
@@ -109,6 +113,7 @@ class _Writer:
         report.marked = len(marked)
         absent = [who for who in self.results if who not in marked and who.id not in self.withheld]
         report.without_answers = len(absent)
+        report.withheld = len(self.results) - len(marked) - len(absent)
         report.incomplete = sum(not result.is_final for result in marked.values())
         report.issues = self.book.issues()
         report.issues += [(who.id, issue) for who in marked for issue in marked[who].issues]
@@ -170,7 +175,8 @@ class _Writer:
         if in_gradebook and (left_out := len(self.results) - len(lines)):
             hint = " To export totals so far, pass --unfinished." * (len(texts) < len(self.marked))
             students = counted(left_out, "student")
-            notes.append(f"The gradebooks leave out {students} with no final mark or no id.{hint}")
+            fate = f"The gradebooks leave out {students} with no final mark or no id."
+            notes.append((fate if texts else "No mark is final, so there is no gradebook.") + hint)
         if so_far := sum(not self.marked[who].is_final for who in texts):
             notes.append(f"{counted(so_far, 'exported total')} may still change.")
         returns = {known[who.id]: text for who, text in texts.items() if known[who.id].participant}
@@ -202,7 +208,7 @@ class _Writer:
         is_canvas = any(line.person.canvas_id for line in lines)
         if not is_canvas:
             report.notes += gradebooks.write_moodle(book, self.draft, report.issues)
-        if is_canvas or not (export or self.book.sources()[1]):
+        if is_canvas or not (export or self.book.sources().quizzes):
             report.notes += gradebooks.write_canvas(book, self.draft, export, report.issues)
 
     def _mark(self, student: Student) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from qlib.exams.marking import is_blank
 from qlib.exams.marks.identities import Person, recognise
@@ -107,7 +108,7 @@ def _worth(question: QuestionRecord) -> float:
 
 
 def _weight_issues(table: People, columns: list[Column], paper: PaperRecord) -> Iterator[Issue]:
-    """The questions' maximum marks are the only sign of which question a column is."""
+    """A report does not name its questions. Only their maxima and their marks tell them apart."""
     maxima = np.array([column.most for column in columns])
     worth = np.array([_worth(question) for question in paper.questions])
     expected = worth * maxima.sum() / worth.sum()
@@ -115,12 +116,34 @@ def _weight_issues(table: People, columns: list[Column], paper: PaperRecord) -> 
     if np.allclose(maxima, expected, rtol=0, atol=slack):
         return
     both = f"are out of {listed(maxima)}, and the exam's out of {listed(worth.round(2))}"
+    advice = "Nothing was marked. In the headers, give each question its number in the exam."
     if np.allclose(np.sort(maxima), np.sort(expected), rtol=0, atol=slack):
         raise ValueError(
-            f"The questions in {table.file} {both}, so they seem to be in another order. Nothing "
-            f"was marked. In the headers, give each question its number in the exam."
+            f"The questions in {table.file} {both}, so they seem to be in another order. {advice}"
         )
-    yield "", f"the quiz's questions {both}: the exam's points count, so Moodle's grades differ"
+    if header := _misplaced(table, columns, paper):
+        raise ValueError(
+            f"In {table.file}, {header!r} has marks that only another question's boxes can give, "
+            f"so the questions seem to be in another order. {advice} If the order is right, set "
+            f"the maximum marks in Moodle to {listed(worth.round(2))}, and download it again."
+        )
+    outcome = "the exam's points count, so Moodle's grades differ. Check that the order is the same"
+    yield "", f"the quiz's questions {both}: {outcome}"
+
+
+def _misplaced(table: People, columns: list[Column], paper: PaperRecord) -> str | None:
+    """A column whose marks do not fit its question, if another order makes them all fit."""
+    misfits = np.array(
+        [[not _fits(table, column, one) for one in paper.questions] for column in columns]
+    )
+    if not misfits.trace() or misfits[linear_sum_assignment(misfits)].any():
+        return None
+    return columns[misfits.diagonal().argmax()].header
+
+
+def _fits(table: People, column: Column, question: QuestionRecord) -> bool:
+    marks = {_value(cell) for cell in table[column.header] if NUMBER.fullmatch(cell)}
+    return not question.boxes or all(_near(m / column.most, column, question) for m in marks)
 
 
 def _by_student(
@@ -178,13 +201,18 @@ def _share(cell: str, column: Column, question: QuestionRecord) -> float | None:
     if not NUMBER.fullmatch(cell) or not 0 <= _value(cell) <= column.most:
         return None
     share = _value(cell) / column.most
-    # Boxes are right or wrong, so only some shares can occur: that undoes Moodle's rounding.
+    near = _near(share, column, question)
+    return min(near[0], 1) if len(near) == 1 else share
+
+
+def _near(share: float, column: Column, question: QuestionRecord) -> list[float]:
+    """Boxes are right or wrong, so only some shares can occur: these round to `share`."""
     possible = {0.0}
     for box in question.boxes:
         possible |= {round(other + box.points / _worth(question), 13) for other in possible}
     slack = column.error * (1 + share) / column.most
     near = {round(other, 10): other for other in possible if abs(other - share) <= slack}
-    return min(near.popitem()[1], 1) if len(near) == 1 else share
+    return list(near.values())
 
 
 def _most_possible(shares: Shares, paper: PaperRecord) -> float:

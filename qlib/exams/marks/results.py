@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from qlib.exams.marking import Mark, mark, typed_letter, typed_values
+from qlib.exams.marking import Mark, mark, meaning, typed_values
+from qlib.exams.marks.sources import Typed
 from qlib.exams.marks.work import Attempt, Entry, Receipt, digest
 from qlib.exams.records import Box, PaperRecord, QuestionRecord, points_column
 from qlib.exams.writing import show
@@ -13,13 +14,12 @@ SAME_POINTS = 0.00501
 
 
 class Work(NamedTuple):
-    """All that is stored for one student. `cells` and `seen` are from the table."""
+    """All that is stored for one student. `cells` are from the tables."""
 
     entries: dict[str, Entry]
     receipt: Receipt | None
     attempt: Attempt | None
-    cells: dict[str, str]
-    seen: dict[str, str]
+    cells: dict[str, Typed]
     boxes_in_table: bool
 
 
@@ -113,18 +113,18 @@ def _box(box: Box, work: Work) -> Item:
     entry = work.entries.get(box.id, Entry())
     answers: dict[Source, str | None] = {
         "page": entry.answer,
-        "table": work.cells.get(box.id),
+        "table": work.cells[box.id].text if box.id in work.cells else None,
         "notebook": work.receipt.answers.get(box.id) if work.receipt else None,
     }
     given = [(source, text) for source, text in answers.items() if text is not None]
     # A box is blank only if something that would have held its answer is here.
-    blank = "" if work.receipt or (work.cells and work.boxes_in_table) else None
+    blank = "" if work.receipt or work.boxes_in_table else None
     doubt = work.receipt.doubts.get(box.id) if work.receipt and not given else None
     source, answer = given[0] if given else (None, None if doubt else blank)
     issues = [
         f"{box.id}: the {source} has {answer!r} and the {other} {text!r}: the {source} counts"
         for other, text in given[1:]
-        if _meaning(text) != _meaning(answer or "")
+        if meaning(text) != meaning(answer or "")
     ]
     verdict = None if answer is None else mark(answer, box)
     points = None if verdict is None or verdict.outcome == "unread" else verdict.points
@@ -135,21 +135,17 @@ def _box(box: Box, work: Work) -> Item:
             f"one of the letters A to {box.options[-1].letter}" if box.options else "one number"
         )
         issues.append(f"{box.id}: {answer!r} is not {expected}: left for you")
-    seen = digest([_meaning(answer or ""), box.key])
+    seen = digest([meaning(answer or ""), box.key])
     item = Item(box.points, points, source, entry, answer, verdict, seen, issues=tuple(issues))
     return _with_entry(box.id, item)
-
-
-def _meaning(text: str) -> list[float] | str:
-    return typed_values(text) or typed_letter(text) or text.strip()
 
 
 def _written(part: str, most: float, work: Work, share: float | None = None) -> Item:
     entry = work.entries.get(part, Entry())
     seen = work.receipt.written.get(part, "") if work.receipt else ""
     item = Item(most, None, None, entry, seen=seen)
-    if text := work.cells.get(part):
-        item = _from_table(part, text, item, work.seen.get(part, seen))
+    if cell := work.cells.get(part):
+        item = _from_table(part, cell.text, item, seen if cell.seen is None else cell.seen)
     elif share is not None:
         item = item._replace(points=share * most, source="quiz")
     if entry.awarded is None:

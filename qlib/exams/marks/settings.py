@@ -6,8 +6,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from qlib.exams.marks.scales import Scale
+from qlib.exams.marks.sources import Sources
 from qlib.exams.marks.store import Store, opened
-from qlib.exams.marks.work import Export, Quiz, Stored, Table
+from qlib.exams.marks.work import Export, Stored
 from qlib.exams.schema import explain
 
 MARKS = "marks"
@@ -27,12 +28,11 @@ class Given(Stored):
     With `--out` it is kept among those marks, so that a table leaves the exam folder as it is.
     """
 
-    table: Table | None = None
-    quiz: Quiz | None = None
+    sources: Sources | None = None
     settings: Settings | None = None
 
     def save(self, store: Store) -> None:
-        for record in filter(None, [self.table, self.quiz, self.settings]):
+        for record in filter(None, [self.sources, self.settings]):
             store.put(record)
 
 

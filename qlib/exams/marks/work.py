@@ -47,6 +47,11 @@ class Receipt(Stored):
     written: dict[str, str]
     doubts: dict[str, str]
 
+    @property
+    def content(self) -> str:
+        """A digest of the notebook, whatever it is called."""
+        return digest([self.answers, self.written, self.doubts])
+
 
 class Criterion(Stored):
     text: str
@@ -77,12 +82,14 @@ class Entry(Stored):
 
 
 class Table(Stored):
-    """The latest table of answers: each student's cells by item, or why they were not taken.
+    """A table of answers: each student's cells by item, or why they were not taken.
 
-    `seen` has the digests of the written work for which the cells' points were given.
+    `origin` is its whole path and its sheet. `seen` has the digests of the written work for which
+    the cells' points were given.
     """
 
     file: str
+    origin: str = ""
     has_boxes: bool
     cells: dict[str, dict[str, str]]
     withheld: dict[str, str]
@@ -99,9 +106,10 @@ class Attempt(Stored):
 
 
 class Quiz(Stored):
-    """The latest export of a quiz. Its students need not have papers."""
+    """An export of a quiz, with its `origin` as for a table. Its students need not have papers."""
 
     file: str
+    origin: str = ""
     attempts: dict[str, Attempt]
     withheld: dict[str, str]
     issues: list[Issue]
