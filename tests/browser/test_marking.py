@@ -23,9 +23,7 @@ HOSTILE = [
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
 )
-# axe does not read MathML, and so takes a table's header that is a formula for an empty one.
-RULES = {"empty-table-header": {"enabled": False}}
-AXE = {"resultTypes": ["violations"], "preload": False, "rules": RULES}
+AXE = {"resultTypes": ["violations"], "preload": False}
 # A busy machine may take its time. No test waits this long unless it fails.
 PATIENCE = 30_000
 

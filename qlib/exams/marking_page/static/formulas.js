@@ -111,7 +111,13 @@ export function questionText({ html }, tag = "div") {
   node.innerHTML = html;
   for (const holder of node.querySelectorAll(".math")) {
     const formula = typeset(holder.textContent, !holder.classList.contains("inline"));
-    if (formula) holder.replaceChildren(formula, punctuationAfter(holder));
+    if (!formula) continue;
+    // A screen reader repeats a table's headers as plain text, which a formula alone does not have.
+    if (holder.closest("th")) {
+      holder.setAttribute("role", "math");
+      holder.setAttribute("aria-label", holder.textContent.replaceAll("\\", ""));
+    }
+    holder.replaceChildren(formula, punctuationAfter(holder));
   }
   return node;
 }
