@@ -1,6 +1,7 @@
 from .answers import Choice as Choice
 from .answers import Number as Number
 from .answers import round_up as round_up
+from .descents import pinball_descent as pinball_descent
 from .figures import Figure as Figure
 from .language import tr as tr
 from .language import trn as trn

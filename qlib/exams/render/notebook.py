@@ -8,25 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_output
 
-from qlib.course.notebooks import serialise
 from qlib.exams.answers import Number
 from qlib.exams.language import localise, tr
 from qlib.exams.paper import Paper, Section, Task, listed_options
 from qlib.exams.question import Part
 from qlib.exams.render import notebook_text
+from qlib.exams.render.notebook_text import code_cell, markdown_cell, notebook_of
 from qlib.exams.writing import FIGURES, led_by, show
 
 
 def solution(paper: Paper, folder: Path) -> str:
-    return serialise(new_notebook(cells=solved_cells(paper, folder)))
+    return notebook_of(solved_cells(paper, folder))
 
 
 def solved_cells(paper: Paper, folder: Path) -> list[NotebookNode]:
     """Run the solution in `folder`, which holds the data, and check it against the key."""
     title = tr("{title}: worked solution", title=paper.heading.title)
-    cells, kernel = [new_markdown_cell(notebook_text.heading(paper, title))], Kernel(folder)
+    cells, kernel = [markdown_cell(notebook_text.heading(paper, title))], Kernel(folder)
     for section in paper.sections:
         cells += [kernel.run(cell, section) for cell in _opening(section)]
         for task in section.tasks:
@@ -36,9 +36,9 @@ def solved_cells(paper: Paper, folder: Path) -> list[NotebookNode]:
 
 
 def _opening(section: Section) -> Iterator[NotebookNode]:
-    yield new_markdown_cell(notebook_text.opening(section))
+    yield markdown_cell(notebook_text.opening(section))
     if setup := section.variant.problem.setup:
-        yield new_code_cell(setup)
+        yield code_cell(setup)
 
 
 def _worked(task: Task) -> Iterator[NotebookNode]:
@@ -46,16 +46,14 @@ def _worked(task: Task) -> Iterator[NotebookNode]:
     worked = led_by(f"**{tr('Solution.')}**", task.part.solution)
     figures = notebook_text.shown(task.part.solution_figures)
     key = [f"**{box.id}** {box.label}: **{localise(box.key)}**" for box in task.boxes]
-    yield new_markdown_cell(
-        "\n\n".join([notebook_text.asked(task), *options, worked, *figures, *key])
-    )
+    yield markdown_cell("\n\n".join([notebook_text.asked(task), *options, worked, *figures, *key]))
     if task.part.code:
         prints = [
             f'print(f"{box.id}  {{{number.name}:{_format(number.value)}}}")'
             for box, number in zip(task.boxes, task.part.numbers, strict=True)
             if isinstance(number, Number)
         ]
-        yield new_code_cell("\n".join([task.part.code, *prints]))
+        yield code_cell("\n".join([task.part.code, *prints]))
 
 
 def _format(value: float) -> str:

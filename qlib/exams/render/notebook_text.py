@@ -1,8 +1,13 @@
-"""The Markdown that the student's notebook and the solution notebook share."""
+"""The Markdown and the cells that the student's notebook and the solution notebook share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+from nbformat import NotebookNode, from_dict
+from nbformat.v4 import new_notebook
+
+from qlib.course.notebooks import serialise
 from qlib.exams.figures import Figure
 from qlib.exams.language import tr
 from qlib.exams.paper import Paper, Section, Task
@@ -30,3 +35,19 @@ def asked(task: Task) -> str:
 def shown(figures: Iterable[Figure]) -> list[str]:
     """Each is written into the text, since Colab shows no attachment."""
     return [figure.html(figure.image().uri) for figure in figures]
+
+
+def markdown_cell(source: str) -> NotebookNode:
+    """Unlike nbformat's, these cells are validated only once, when their notebook is written."""
+    return from_dict({"cell_type": "markdown", "metadata": {}, "source": source})
+
+
+def code_cell(source: str, metadata: Mapping[str, Any] | None = None) -> NotebookNode:
+    unrun: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
+    return from_dict(unrun | {"metadata": dict(metadata or {}), "source": source})
+
+
+def notebook_of(cells: list[NotebookNode]) -> str:
+    notebook = new_notebook()
+    notebook.cells = cells
+    return serialise(notebook)

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from functools import cache
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from qlib.course.notebooks import serialise
 from qlib.exams.drawing import data_file
 from qlib.exams.language import tr
 from qlib.exams.paper import Paper, Section, Task, listed_options
 from qlib.exams.records import Box
 from qlib.exams.render import notebook_text
+from qlib.exams.render.notebook_text import code_cell, markdown_cell, notebook_of
 from qlib.exams.submissions import answer_sheet
 from qlib.exams.submissions.markers import Identity, place
 
@@ -33,7 +32,7 @@ def student_notebook(paper: Paper, exam_code: str) -> str:
         for task in section.tasks:
             cells += _placed(f"Q{section.number}{task.letter}", list(_task(task)))
     cells += _placed("", _last_step())
-    return serialise(new_notebook(cells=cells))
+    return notebook_of(cells)
 
 
 def _placed(part: str, cells: list[NotebookNode]) -> list[NotebookNode]:
@@ -53,7 +52,7 @@ def _heading(paper: Paper, identity: Identity) -> NotebookNode:
         """)
     own = map(notebook_text.plain, filter(None, paper.heading.instructions.split("\n")))
     heading = notebook_text.heading(paper, paper.heading.title)
-    return new_markdown_cell("\n\n".join([f"<!-- {identity} -->", heading, *own, how]))
+    return markdown_cell("\n\n".join([f"<!-- {identity} -->", heading, *own, how]))
 
 
 def _first_code(paper: Paper, identity: Identity) -> NotebookNode:
@@ -75,7 +74,7 @@ def _first_code(paper: Paper, identity: Identity) -> NotebookNode:
         f"_sheet.start(get_ipython(), {files!r})",
         "save_answer, check_answers = _sheet.save, _sheet.check",
     ]
-    return new_code_cell("\n".join(lines), metadata=FOLDED)
+    return code_cell("\n".join(lines), metadata=FOLDED)
 
 
 @cache
@@ -115,17 +114,17 @@ def _words() -> dict[str, str]:
 
 
 def _opening(section: Section) -> Iterator[NotebookNode]:
-    yield new_markdown_cell(notebook_text.opening(section))
+    yield markdown_cell(notebook_text.opening(section))
     if setup := section.variant.problem.setup:
-        yield new_code_cell(setup)
+        yield code_cell(setup)
 
 
 def _task(task: Task) -> Iterator[NotebookNode]:
-    yield new_markdown_cell(notebook_text.asked(task))
+    yield markdown_cell(notebook_text.asked(task))
     if task.part.starter:
-        yield new_code_cell(task.part.starter)
+        yield code_cell(task.part.starter)
     if task.rubric and (task.part.lines or not task.part.starter):
-        yield new_markdown_cell(f"*{tr('Double-click here, and write your working.')}*")
+        yield markdown_cell(f"*{tr('Double-click here, and write your working.')}*")
     for box in task.boxes:
         yield from _box(box)
 
@@ -136,8 +135,8 @@ def _box(box: Box) -> list[NotebookNode]:
         label.append(f"*{tr('Put a letter between the quotes.')}*")
     blank = '"..."' if box.options else "..."
     return [
-        new_markdown_cell("\n\n".join(label)),
-        new_code_cell(f'save_answer("{box.id}", {blank})'),
+        markdown_cell("\n\n".join(label)),
+        code_cell(f'save_answer("{box.id}", {blank})'),
     ]
 
 
@@ -148,4 +147,4 @@ def _last_step() -> list[NotebookNode]:
         2. Save the notebook with its outputs. In Colab, download it as an `.ipynb` file.
         3. Hand in that one file.
         """)
-    return [new_markdown_cell(f"## {title}\n\n{text}"), new_code_cell("check_answers()")]
+    return [markdown_cell(f"## {title}\n\n{text}"), code_cell("check_answers()")]
