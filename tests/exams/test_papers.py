@@ -176,3 +176,27 @@ def test_columns_with_awkward_names(here):
     assert names[1] in docx_text("exam/instructor/papers/001/exam.docx")
     text = ElementTree.parse("exam/instructor/moodle.xml").findtext(".//questiontext/text")
     assert re.findall(r"\{\d*:(\w+):", text) == ["NUMERICAL"] * 3 and "<d>" not in text
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r"|x| + |-y|^2", r"\left|x\right| + \left|-y\right|^2"),
+        (r"\lvert X_j (y) \rvert / n", r"\left|X_j (y)\right| / n"),
+        (r"\|b\|_1 + ||c||", r"\lVert b\rVert_1 + \lVert c\rVert"),
+        (r"\left| |a| - 1 \right|", r"\left| \left|a\right| - 1 \right|"),
+        (r"P(a | b) + P(c | d)", r"P(a \mid b) + P(c \mid d)"),
+        (r"\{x | x > |é|\}", r"\{x \mid x > \left|é\right|\}"),
+    ],
+)
+def test_bars_are_spaced_as_in_latex(typed, meant):
+    assert pandoc.convert(f"${typed}$", "typst") == pandoc.convert(f"${meant}$", "typst")
+
+
+@pytest.mark.parametrize(("page", "width"), [("a4", "11906"), ("us-letter", "12240")])
+def test_the_word_file_has_the_size_of_the_page(here, page, width):
+    (here / "a.toml").write_text(f'page = "{page}"\n' + (here / "quick.toml").read_text())
+    assert qlib("exam", "a.toml", "--out", "exam") == 0
+    with zipfile.ZipFile("exam/instructor/papers/001/exam.docx") as docx:
+        (size,) = ElementTree.fromstring(docx.read("word/document.xml")).iterfind(".//{*}pgSz")
+    assert width in size.attrib.values()

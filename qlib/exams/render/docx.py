@@ -13,7 +13,8 @@ EMPTY_LINE = "&nbsp;"
 
 
 def docx(paper: Paper) -> bytes:
-    return pandoc.convert("\n\n".join(_paragraphs(paper)), "docx", current().tag)
+    text = "\n\n".join(_paragraphs(paper))
+    return pandoc.convert(text, "docx", language=current().tag, page=paper.heading.page)
 
 
 def _paragraphs(paper: Paper) -> Iterator[str]:

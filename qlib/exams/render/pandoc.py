@@ -18,11 +18,12 @@ BREAK = "qlibfragmentbreak"
 _last_fragments: dict[str, dict[str, str]] = {}
 
 
-def convert(markdown: str, to: str, language: str = "en") -> bytes:
+def convert(markdown: str, to: str, **settings: str) -> bytes:
+    """A DOCX needs the settings `language` and `page`."""
     process = _pandoc()
     assert process.stdin and process.stdout
     try:
-        job = json.dumps({"text": markdown, "from": DIALECT, "to": to, "language": language})
+        job = json.dumps({"text": markdown, "from": DIALECT, "to": to, **settings})
         process.stdin.write(f"{job}\n".encode())
         process.stdin.flush()
         if not (line := process.stdout.readline()):
