@@ -51,20 +51,6 @@ class Bank:
         script = Script.read(self.files[choice])
         return Source(choice, script, self._helpers(script))
 
-    def refuse_english(self, source: Source) -> None:
-        """Stop at an older copy of one of our files, whose English does not pass through `tr`."""
-        names = [source.name.replace("-", "_"), *(helper.path.stem for helper in source.helpers)]
-        for name, script in zip(names, source.scripts, strict=True):
-            ours = BUNDLE / FOLDER / f"{name}.py"
-            if script.sentences or not ours.is_file():
-                continue
-            keys = [sentence.key for sentence in Script.read(ours).sentences]
-            if any(key.count(" ") > 2 and key.encode() in script.code for key in keys):
-                raise ValueError(
-                    f"{script.path} is an older copy, which is only in English. `qlib update` "
-                    f"renews the bank, and --latest reads that in place of a stored copy."
-                )
-
     def outside(self, script: Script) -> Source:
         """A question that is named by its file."""
         return Source(script.path.stem, script, self._helpers(script), script.path.as_posix())

@@ -17,6 +17,7 @@ from qlib.exams.question import Problem, Sample, UnfitDrawError, require
 from qlib.exams.samples import read_sample
 from qlib.exams.source import Source
 from qlib.exams.spec import Entry
+from qlib.exams.wording import require_fit_for_its_language
 
 MOST_DRAWS_BY_HAND, MOST_DRAWS_WITH_DATA = 1000, 30
 
@@ -54,6 +55,7 @@ def _translated(source: Source, number: int, english: Variant) -> Variant:
             f"The question {source.name} has another key in {source.language.code} than in "
             f"English. Do two of its mistakes, options or criteria have the same translation?"
         )
+    require_fit_for_its_language(source, variant.problem)
     return variant
 
 

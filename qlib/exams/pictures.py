@@ -54,7 +54,7 @@ class Picture(NamedTuple):
 def pictures_of(script: Path, code: bytes) -> tuple[Picture, ...]:
     """The files that a question's code names. A variant may show any, so all are stored."""
     found = []
-    for name in sorted({text for text in _strings(code) if text.lower().endswith(SUFFIXES)}):
+    for name in sorted({text for text in strings_in(code) if text.lower().endswith(SUFFIXES)}):
         places = [stored_path(script, name), script.parent / name]
         # Unlike Path.is_file, this takes a sentence that is too long to be a file's name.
         if path := next(filter(os.path.isfile, places), None):
@@ -67,7 +67,7 @@ def stored_path(script: Path, name: str) -> Path:
     return script.with_suffix(".pictures") / quote(name, safe="")
 
 
-def _strings(code: bytes) -> Iterator[str]:
+def strings_in(code: bytes) -> Iterator[str]:
     with suppress(SyntaxError, ValueError):  # Running the file reports these.
         for node in ast.walk(ast.parse(code)):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

@@ -133,6 +133,18 @@ class Problem:
         """Those, and the figures of the worked solution."""
         return [*self.sheet_figures, *(f for part in self.parts for f in part.solution_figures)]
 
+    @property
+    def texts(self) -> list[str]:
+        """Each piece of Markdown, and each figure's description."""
+        texts = [self.text, *(figure.alt for figure in self.all_figures)]
+        for part in self.parts:
+            texts += [part.ask, part.solution, *part.rubric]
+        for number in self.numbers:
+            texts += [number.label, *number.mistakes]
+        for choice in self.choices:
+            texts += [choice.label, choice.right, *choice.wrong, *choice.wrong.values()]
+        return texts
+
     def with_figures(self, change: Callable[[Sequence[Figure]], list[Figure]]) -> "Problem":
         """A copy in which each list of figures has been through `change`."""
         parts = [
@@ -168,7 +180,7 @@ class Sample:
     >>> import pandas as pd
     >>> from qlib.exams import Sample
     >>> Sample("q1.csv", pd.DataFrame({"x": [1, 2], "y": [3, 5]})).described
-    'The file `q1.csv` has 2 rows, with the features `x` and the response `y`.'
+    'The file `q1.csv` has 2 rows, with the feature `x` and the response `y`.'
     """
 
     file: str
@@ -188,9 +200,10 @@ class Sample:
     def described(self) -> str:
         """A sentence for the sheet."""
         return trn(
-            "The file {file} has {n} row, with the features {features} and the response {y}.",
-            "The file {file} has {n} rows, with the features {features} and the response {y}.",
-            len(self.frame),
+            "The file {file} has {rows} rows, with the feature {features} and the response {y}.",
+            "The file {file} has {rows} rows, with the features {features} and the response {y}.",
+            self.X.shape[1],
+            rows=len(self.frame),
             file=code_span(self.file),
             features=", ".join(map(code_span, self.X)),
             y=code_span(self.y.name),

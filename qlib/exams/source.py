@@ -55,7 +55,7 @@ class Script(NamedTuple):
         if catalogues := self.language(code).catalogues:
             return problems(self.sentences, catalogues)
         path = catalogue_path(self.path.parent, code, self.path.stem)
-        return [f'{path} is missing: "{first.key}".' for first in self.sentences[:1]]
+        return [f"{path} does not exist yet."] if self.sentences else []
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Source:
         if not language.is_english:
             found = [line for s in self.scripts for line in s.untranslated(language.code)]
             command = f"qlib questions --translate {language.code} {self.file or self.name}"
-            refuse(found, f"`{command}` brings its catalogues up to date.")
+            refuse(found, f"`{command}` makes or updates its catalogues.")
         return replace(self, language=language)
 
     @property

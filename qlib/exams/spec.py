@@ -70,16 +70,9 @@ def read_spec(
         code = code or earlier.manifest.heading.language
     code = code or spec.language
     spoken = earlier.language(code, bank) if earlier else library_language(code, bank.folders)
-    entries = [e._replace(source=_translated(e.source, spoken, bank, earlier)) for e in entries]
+    in_language = earlier.in_language if earlier else Source.in_language
+    entries = [entry._replace(source=in_language(entry.source, spoken)) for entry in entries]
     return Exam(_heading(spec, spoken), entries, spoken)
-
-
-def _translated(
-    source: Source, language: Language, bank: Bank, earlier: StoredExam | None = None
-) -> Source:
-    if not language.is_english:
-        bank.refuse_english(source)
-    return earlier.in_language(source, language) if earlier else source.in_language(language)
 
 
 def _heading(spec: Spec, language: Language) -> Heading:
@@ -97,7 +90,7 @@ def entries_of(name: str, language: str | None = None) -> list[Entry]:
     bank = Bank()
     source = bank.source(Path(name) if name.lower().endswith(".py") else name)
     if language is not None:
-        source = _translated(source, library_language(language_code(language), bank.folders), bank)
+        source = source.in_language(library_language(language_code(language), bank.folders))
     data = source.question.data
     with _prefixed(f"{source.script.path}: data."):
         return [Entry(source, pool=pool_of(data, Path()) if data else None)]

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from babel.messages import Catalog
+
 from qlib.bundle_paths import PACKAGE, course_folder
 from qlib.exams.bank import FOLDER
 from qlib.exams.language import Language
 from qlib.exams.language.catalogue import Catalogue, problems
 from qlib.exams.language.finding import LIBRARY_STEM, catalogue_path, catalogues_in
-from qlib.exams.language.locales import is_english
+from qlib.exams.language.locales import is_english, lineage
 from qlib.exams.language.sentences import Sentence, library_sentences
-from qlib.exams.language.updating import save, updated
+from qlib.exams.language.updating import inherited, save, updated
 from qlib.exams.source import Script, Source
 from qlib.exams.writing import counted
 
@@ -33,10 +35,18 @@ def translate(sources: Iterable[Source], code: str) -> Iterator[str]:
     if own.is_file() or not built_in:
         jobs[own] = library_sentences()
     # All are read before any is written, so that a damaged one changes nothing.
-    catalogs = {path: updated(path, sentences, code) for path, sentences in jobs.items()}
+    catalogs = {path: _catalog(path, sentences, bank, code) for path, sentences in jobs.items()}
     for path, catalog in catalogs.items():
         save(catalog, path)
         yield from _left(path, jobs[path], built_in if path == own else ())
+
+
+def _catalog(path: Path, sentences: Sequence[Sentence], bank: Path, code: str) -> Catalog:
+    if path.is_file():
+        return updated(Catalogue.read(path).parsed(), sentences, code)
+    shelves = {path.parent, *(catalogue_path(bank, name, "").parent for name in lineage(code))}
+    others = sorted(other for shelf in shelves for other in shelf.glob("[!.]*.po"))
+    return inherited(sentences, map(Catalogue.read, others), code)
 
 
 def _path(script: Script, code: str) -> Path:

@@ -65,18 +65,11 @@ def _wordless(sentences: Iterable[Sentence]) -> Catalogue:
 
 def texts_of(problem: Problem) -> Iterator[str]:
     """Each piece of Markdown, each comment in the code, and the words in the figures."""
-    yield problem.text
-    codes = [problem.setup]
-    for part in problem.parts:
-        yield from (part.ask, part.solution, *part.rubric)
-        codes += [part.code, part.starter]
-    for number in problem.numbers:
-        yield from (number.label, *number.mistakes)
-    for choice in problem.choices:
-        yield from (choice.label, choice.right, *choice.wrong, *choice.wrong.values())
+    yield from problem.texts
+    codes = [problem.setup, *(code for part in problem.parts for code in (part.code, part.starter))]
     yield from re.findall(r"(?:^|  )# (.*)", "\n".join(codes), re.MULTILINE)
     for figure in problem.all_figures:
-        yield from (figure.alt, *_words_in(figure))
+        yield from _words_in(figure)
 
 
 def _words_in(figure: Figure) -> list[str]:

@@ -79,3 +79,14 @@ def test_another_exam_or_class_is_not_mixed_in(format_1, capsys):
     with (format_1 / "instructor/questions/question-1.py").open("a") as stored:
         stored.write("# Not as today's.\n")
     refused("without --latest", "--latest")
+
+
+def test_a_folder_whose_questions_have_changed_says_what_to_do(here, capsys):
+    assert qlib("exam", "quick.toml", "--out", "exam") == 0
+    assert qlib("exam", "--variants", 2, "--language", "it", "--out", "exam") == 1
+    assert "differs in its language." in capsys.readouterr().err
+    record = Path("exam/instructor/papers/001/paper.json")
+    record.write_bytes(record.read_bytes().replace(b'"Q1.1"', b'"Q1.9"'))
+    before = contents("exam")
+    assert qlib("exam", "--variants", 2, "--out", "exam") == 1
+    assert "only the late students" in capsys.readouterr().err and contents("exam") == before

@@ -74,6 +74,7 @@ def test_twice_is_as_once_and_code_keeps_its_points(values, frame):
         (r"$\text{at 0.5, say}\hspace{1.5em}$", r"$\text{at 0,5, say}\hspace{1.5em}$"),
         ("(as at 0.5, which is flat)", "(as at 0,5, which is flat)"),
         (r"\$1.5 and \$2.5", r"\$1,5 and \$2,5"),
+        (r"$\tau = 0,5$ e $2 (1 - 0,25)$", r"$\tau = 0{,}5$ e $2 (1 - 0{,}25)$"),
         ("| 0.5 | $1.5$ |", "| 0,5 | $1{,}5$ |"),
     ],
 )
@@ -88,7 +89,7 @@ def test_examples(english, italian):
         "<https://example.org/1.5>, [this](notes/2.5) and a1.2@3.4.example.org",
         r"Section 3\.2",
         "Code:\n\n    x = 1.5, 2\n",
-        r"Vale 0,5, cioè $0,5$ o $0{,}125$, su $i = 1, \dots, n$.",
+        r"Vale 0,5, cioè $0{,}125$ in $[0,1]$ o $x_{1,2}$, su $i = 1, \dots, n$.",
     ],
 )
 def test_what_is_no_english_decimal_stays(text):

@@ -152,8 +152,8 @@ def test_a_whole_exam_and_its_feedback_are_italian(exam):
     found = {}
     for path in files:
         text = READERS[path.suffix](path)
-        # The PDF shows a solution's code, and Moodle's advice shows both decimal marks.
-        text = re.sub(r"import numpy.*?(?=\(b\))|0\.1234 in inglese", "", text)
+        # The PDF shows code and commands, and Moodle's advice shows both decimal marks.
+        text = re.sub(r"import numpy.*?(?=\(b\))|qlib mark|0\.1234 in inglese", "", text)
         found[path.relative_to(exam).as_posix()] = [*english_in(text), *points_in(text)]
     assert not any(found.values()), str(found)
     assert {Path(name).suffix for name in found} >= {".pdf", ".ipynb", ".docx", ".xml"}

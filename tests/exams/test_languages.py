@@ -228,9 +228,47 @@ def test_updating_loses_no_translation(course, capsys):
     assert Catalogue.read(ITALIAN).parsed()["Its double"].string == "stI elbuod"
 
 
+def write_without_tr(ask):
+    text = f"""
+from qlib.exams import Part, Problem, Question
+
+def solve(x: float):
+    return Problem("", [Part(f"{ask} {{x}}.", f"{{2 * x:.3f}}", rubric={{"Metodo": 1}})])
+
+QUESTION = Question("Il doppio", lambda rng: 7.25, solve)
+"""
+    Path("exams/doubling.py").write_text(text, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        ("Find the double of this number:", 'has English: "Find the double'),
+        ("Aggiungi 10.000 euro a", "Write 10000 for thousands, or 10,000 for a decimal"),
+    ],
+)
+def test_wording_that_is_wrong_in_italian_stops_the_exam(course, capsys, ask, message):
+    write_without_tr(ask)
+    assert make("it", "--language", "it") == 1 and not Path("it").exists()
+    assert message in capsys.readouterr().err
+    assert make("en", "--language", "en_GB") == 0
+
+
+def test_a_copied_question_takes_the_translations_of_its_original(course, capsys):
+    fill("it")
+    before = ITALIAN.read_bytes()
+    shutil.copy("exams/doubling.py", "exams/twice.py")
+    edit("exams/twice.py", "great care", "care")
+    translate("it", "twice")
+    assert "twice.po: 1 sentence to translate" in capsys.readouterr().out
+    catalog = Catalogue.read(ITALIAN.with_stem("twice")).parsed()
+    assert catalog["Its double"].string == "stI elbuod" and not catalog["Its double"].fuzzy
+    assert catalog[ASK.replace("great ", "")].fuzzy and not catalog.obsolete
+    assert ITALIAN.read_bytes() == before
+
+
 def test_a_question_written_in_italian_gets_commas_and_the_title_does_not(course, capsys):
-    text = QUESTION.replace('tr("', 'str("').replace("ask = tr(", "ask = str.format(")
-    Path("exams/doubling.py").write_text(text.replace("Take", "Entro 0,5 ore prendi"))
+    write_without_tr("Entro 0,5 ore, senza The Elements of Statistical Learning, raddoppia")
     edit(
         "spec.toml",
         "date",

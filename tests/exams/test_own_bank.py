@@ -159,8 +159,9 @@ def test_stored_questions_always_run(here, monkeypatch):
     assert boxes("new") == boxes("old")
 
 
-def test_stored_choices_figures_and_translations_always_run(here, monkeypatch):
-    unzip("format-2.zip")
+@pytest.mark.parametrize("name", ["format-2.zip", "stored-descent.zip"])
+def test_stored_questions_of_format_2_always_run(here, monkeypatch, name):
+    unzip(name)
     monkeypatch.setattr(bank, "FOLDER", "absent")
     assert qlib("exam", "--from", "old", "--out", "new") == 0
     assert boxes("new") == boxes("old")
@@ -207,6 +208,17 @@ def test_the_bank_imports_only_what_is_promised_and_pinned(here):
         for module, names in re.findall(r"^\| `(qlib\.[\w.]+)` \| (.*)", MANUAL, re.MULTILINE)
         for name in re.findall(r"\w+", names)
     }
-    for name in ["stored-questions.zip", "format-2.zip"]:
+    for name in ["stored-questions.zip", "format-2.zip", "stored-descent.zip"]:
         unzip(name, f"old/{name}")
     assert imported_from_qlib(OURS) <= promised == imported_from_qlib(Path("old"))
+
+
+def test_the_list_has_the_points_and_the_forms(here, capsys):
+    Path("quick.toml").write_text('[[questions]]\nname = "held-out-error"\npoints = 7.5\n')
+    assert qlib("questions", "residual-plots", "regression-table", "quick.toml") == 0
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()] == [
+        "name chapter points work has title",
+        "residual-plots 2 6 hand figure choice Four residual plots",
+        "regression-table 2 7 hand output choice Reading a regression table",
+        "held-out-error 2 7.5 data Least squares on held-out rows",
+    ]

@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +32,7 @@ def add_command(commands: Any) -> None:
 
 def _questions(arguments: argparse.Namespace) -> int:
     require_extra()
+    from qlib.exams import listing
     from qlib.exams.bank import Bank
     from qlib.exams.language.finding import library_language
     from qlib.exams.language.locales import language_code
@@ -42,29 +45,37 @@ def _questions(arguments: argparse.Namespace) -> int:
         return _translate(arguments.which or Bank().names(), arguments.translate)
     if arguments.language is not None:  # A fault here is not one of each question.
         library_language(language_code(arguments.language), Bank().folders)
-    entries, failed = [], False
+    entries: list[Entry] = []
+    errors: list[str] = []
     for name in arguments.which or Bank().names():
-        try:
+        with _reported(errors):
             entries += entries_of(name, arguments.language)
-        except (ValueError, OSError) as error:  # One broken file must not hide the others.
-            print(f"qlib: {error}", file=sys.stderr, flush=True)
-            failed = True
     if not arguments.which:
         entries.sort(key=lambda entry: entry.source.question.chapter or 0)
     if arguments.preview and entries:
         _preview(entries, arguments.preview)
+    if entries and not arguments.stress:
+        print(listing.HEADER)
     for entry in entries:
-        name, question = entry.source.name, entry.source.question
         if arguments.stress:
             faults = stress(entry, arguments.seeds)
-            failed |= bool(faults)
-            print(
-                f"{name}:", *faults or ["no fault found"], sep="\n  " if faults else " ", flush=True
-            )
+            errors += faults
+            between = "\n  " if faults else " "
+            print(f"{entry.source.name}:", *faults or ["no fault found"], sep=between, flush=True)
         else:
-            chapter = f"chapter {question.chapter}" if question.chapter else ""
-            print(f"{name:23} {chapter:11}{'data' if question.data else 'hand':6}{question.title}")
-    return int(failed)
+            with _reported(errors):
+                print(listing.line(entry), flush=True)
+    return int(bool(errors))
+
+
+@contextmanager
+def _reported(errors: list[str]) -> Iterator[None]:
+    """One broken question must not hide the others."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        print(f"qlib: {error}", file=sys.stderr, flush=True)
+        errors.append(str(error))
 
 
 def _preview(entries: list["Entry"], out: Path) -> None:

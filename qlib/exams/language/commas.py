@@ -32,6 +32,7 @@ TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+IN_BRACKETS = re.compile(r"(?:(?<=[(\[{])|(?<=[(\[]-))\d+,\d+(?:\\right)?\\?[)\]}]")
 NUMBER_FOLLOWS = re.compile(r"(?:\s|\\[ ,;:])*[-+−]?\d")
 # While prose is rewritten, each piece of maths or code is one of these characters.
 A_DECIMAL, AN_INTEGER, OTHER = "\ufdd0", "\ufdd1", "\ufdd2"
@@ -114,7 +115,10 @@ def _maths(formula: str) -> str:
         if kind == "words":
             letters[start:end] = _prose(token[0])
         elif kind in ("decimal", "written"):
-            letters[start:end] = ["{,}" if letter == "." else letter for letter in token[0]]
+            # Alone in brackets, 0,1 may be an interval, and keeps LaTeX's space after its comma.
+            is_loose = "{" in token[0] or IN_BRACKETS.match(formula, start)
+            marks = "." if is_loose else ".,"
+            letters[start:end] = ["{,}" if letter in marks else letter for letter in token[0]]
             for group in groups:
                 group.has_decimal = True
         elif kind == "opening":

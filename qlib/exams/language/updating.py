@@ -2,7 +2,7 @@
 
 import difflib
 import gettext
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -27,11 +27,11 @@ UNUSED_HEADERS = (
 )
 KEPT_HEADERS = ("Plural-Forms", "Last-Translator")
 LEAST_LIKENESS = 0.6
+FEWEST_SHARED_BY_A_COPY = 3
 
 
-def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
+def updated(old: Catalog, sentences: Sequence[Sentence], code: str) -> Catalog:
     """A changed sentence keeps its translation, as fuzzy. One that has gone becomes obsolete."""
-    old = Catalogue.read(path).parsed() if path.is_file() else Catalog(code, header_comment=HEADER)
     new = _emptied(old, code)
     for message in old.obsolete.values():  # The file does not say whether it was fuzzy.
         message.flags.add("fuzzy")
@@ -46,6 +46,18 @@ def updated(path: Path, sentences: Sequence[Sentence], code: str) -> Catalog:
         if len(sentence.forms) > 1:
             new[sentence.id].auto_comments = [_about_plurals(new)]
     new.obsolete = dict(gone.items())
+    return new
+
+
+def inherited(sentences: Sequence[Sentence], others: Iterable[Catalogue], code: str) -> Catalog:
+    """A new catalogue. If its file is a copy of another, it takes what they have in common."""
+    keys = {sentence.key for sentence in sentences}
+    shared = {other: len(keys & translations((other,)).keys()) for other in others}
+    original = max(shared, key=shared.__getitem__, default=None)
+    if original is None or shared[original] < FEWEST_SHARED_BY_A_COPY:
+        return updated(Catalog(code, header_comment=HEADER), sentences, code)
+    new = updated(original.parsed(), sentences, code)
+    new.obsolete.clear()
     return new
 
 

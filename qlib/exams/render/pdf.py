@@ -130,8 +130,9 @@ def _words(paper: Paper) -> dict[str, Any]:
 def _how_to_mark() -> str:
     return tr(
         "`qlib grade` marks the boxes. Award each written criterion in full, in half or not at "
-        "all, and enter the sum for a part in its column of `responses.csv`. Follow an error "
-        "through: a right method applied to an earlier wrong number earns the criterion."
+        "all. Enter the points with `qlib mark`, or as a sum for each part in `responses.csv`. "
+        "Follow an error through: a right method applied to an earlier wrong number earns the "
+        "criterion."
     )
 
 
