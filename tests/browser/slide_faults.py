@@ -33,8 +33,12 @@ FAULTS = r"""() => {
     for (const explorer of all(".explorer")) {
       const chart = explorer.querySelector("svg"), drawn = chart?.viewBox.baseVal;
       if (!explorer.querySelector(".mark-path path")) say("the explorer is not drawn");
-      else if (Math.min(chart.clientWidth / drawn.width, chart.clientHeight / drawn.height) < 1.6)
-        say("small explorer: give it more room");
+      else {
+        const scale = Math.min(chart.clientWidth / drawn.width, chart.clientHeight / drawn.height);
+        const sizes = [...chart.querySelectorAll("text")].map(t => t.getAttribute("font-size"));
+        const size = scale * Math.min(...sizes.map(parseFloat));
+        if (!(size >= 30)) say(`small explorer: its labels have ${size | 0}px. Give it more room`);
+      }
     }
     for (const maths of all(".math"))
       if (!maths.querySelector("mjx-math") || maths.querySelector("mjx-merror, [mathcolor=red]"))

@@ -8,7 +8,7 @@ from qlib.bundle_paths import BUNDLE
 from tests.browser.slide_faults import FAULTS, PROJECTOR, open_deck
 
 DECKS = [path.stem for path in sorted(BUNDLE.glob("slides/*.md"))]
-MODEL = "slides/05-quantile-regression.html"
+MODEL = "slides/02-linear-regression.html"  # The quickest to open that has every kind of step.
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_a_lecture_is_given_with_the_keys(room, site):
     with page.expect_popup() as opened:
         page.keyboard.press("s")
     opened.value.locator(".speaker-controls-notes", has_text=notes).wait_for()
-    opened.value.frame_locator("#current-slide iframe").locator(".present input").fill("12")
+    opened.value.frame_locator("#current-slide iframe").locator(".present input").fill("6")
     slide.locator(".explorer-text").filter(has_not_text=before).wait_for()
     assert trouble == []
 

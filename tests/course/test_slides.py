@@ -9,8 +9,9 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
-from PIL import Image
+from PIL import Image, ImageColor
 
 from qlib.bundle_paths import BUNDLE
 from qlib.course import book, notebooks
@@ -43,26 +44,22 @@ QUESTION = """**Quick question.** Why [this](01-one.ipynb#A)?
 
 Because $x < 1$.
 
-</details>"""
+</details>
+
+**Quick question.** And that?
+
+<details><summary>Answer</summary>No.</details>"""
 
 
 def showing(data, **metadata):
     return new_code_cell("", outputs=[new_output("display_data", data)], metadata=metadata)
 
 
-def two_panels():
-    image = Image.new("RGB", (20, 100), "white")
-    image.paste("red", (5, 0, 15, 40))
-    image.paste("blue", (5, 50, 15, 100))
-    image.save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
-
-
 CELLS = [
     new_markdown_cell(PROSE),
     showing({"text/markdown": "Of 1,390 days, 18.5% were\n*late*, and 3 were early."}),
     showing({"text/html": FRAME.to_html()}),
-    showing(sites.encoded(two_panels()), mystnb={"figure": {"caption": "Time and distance."}}),
+    showing(sites.encoded(sites.png("red")), mystnb={"figure": {"caption": "Time and distance."}}),
     new_markdown_cell("## The fit\n\nHere 7 were early, at the level 0.9."),
     new_code_cell(
         'def rho(e):\n    """One.\n\n    Two."""\n    return e < 0\n\n\nfit = rho(1)',
@@ -89,8 +86,8 @@ def test_our_decks_lose_no_slide_and_keep_the_rules(path):
     assert list(slide_rules.faults(path.read_text(encoding="utf-8"), cells)) == []
 
 
-def test_init_and_update_bring_the_decks():
-    assert DECKS
+def test_every_chapter_has_a_deck_which_init_and_update_bring():
+    assert {path.stem for path in DECKS} == {path.stem for path in BUNDLE.glob("chapters/*.ipynb")}
     assert {Path("slides", path.name) for path in DECKS} <= installed_course().keys()
 
 
@@ -130,6 +127,7 @@ def test_the_rules_find_each_fault(slide, fault):
         ("{{code: fit = rho | from: fit =}}", "fit = rho(1)"),
         ("{{equation: 5.1}}", r"\[g = \frac{a = b}{n} = f(x = 1), \qquad h = 2\](5.1)"),
         ("{{question: why this}}", "Why this?\nBecause \\(x < 1\\)."),
+        ("{{question: and that}}", "And that?\nNo."),
     ],
 )
 def test_a_reference_shows_the_chapter_and_survives_moved_cells(markdown, shown):
@@ -153,6 +151,8 @@ def test_a_reference_shows_the_chapter_and_survives_moved_cells(markdown, shown)
         ("{{picture: time}}", "kinds of reference"),
         ("{{figure: time}", "not closed"),
         ("{{right}}", "columns go"),
+        ("{{figure: time | part: middle}}", "one of top, bottom, left, right"),
+        ("{{figure: time | axis: shared}}", "goes with"),
     ],
 )
 def test_a_bad_reference_names_its_cause(markdown, cause):
@@ -189,10 +189,51 @@ def test_every_cell_of_a_table_with_levels_is_where_pandas_has_it():
             assert table.value(" ".join(row), " ".join(column)) == str(frame.loc[row, column])
 
 
-def test_a_part_of_a_figure_holds_one_panel():
-    source = body("{{figure: time and distance | part: bottom}}").img["src"]
+def colours(options, png):
+    cells = [showing(sites.encoded(png), mystnb={"image": {"alt": "Panels"}})]
+    source = body(f"{{{{figure: panels | {options}}}}}", cells).img["src"]
     image = Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))
-    assert {colour for _, colour in image.getcolors()} == {(255, 255, 255), (0, 0, 255)}
+    found = {colour for _, colour in image.getcolors(1 << 24)}
+    return {name for name in ("red", "blue", "lime", "magenta") if ImageColor.getrgb(name) in found}
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "shown"),
+    [
+        ((2, 1), "part: top", {"red"}),
+        ((2, 1), "part: bottom", {"blue", "lime", "magenta"}),
+        ((2, 1), "part: top | axis: shared", {"red", "lime"}),
+        ((1, 2), "part: left", {"red"}),
+        ((1, 2), "part: right", {"blue", "lime", "magenta"}),
+    ],
+)
+def test_a_part_of_a_figure_holds_one_panel(shape, options, shown):
+    figure = Figure(figsize=(4, 4), layout="constrained")
+    panels = figure.subplots(*shape, sharex=True)
+    for panel, colour in zip(panels, ["red", "blue"], strict=True):
+        panel.plot([0, 1], color=colour, linewidth=4)
+    panels[1].set_xlabel("Time", color="lime", weight="bold", size=16)
+    panels[1].set_ylabel("Cost", color="magenta", weight="bold", size=16, labelpad=15)
+    figure.savefig(file := io.BytesIO(), transparent=True)
+    assert colours(options, file.getvalue()) == shown
+
+
+def test_a_figure_without_a_caption_is_named_by_its_code():
+    plot = showing(sites.encoded(sites.png("red")))
+    plot.source = "plt.scatter(area, rent)"
+    assert (
+        body("{{figure: rent}}", [*CELLS, plot])
+        .img["src"]
+        .endswith(plot.outputs[0].data["image/png"])
+    )
+
+
+def test_only_columns_of_numbers_are_set_to_the_right():
+    table = (
+        "| Term | Meaning | Value |\n|-|-|-|\n| a | cost of 1 flat | $-3.5$ |\n| b | slope | 12% |"
+    )
+    shown = body("{{table: meaning}}", [new_markdown_cell(table)])
+    assert [cell.text for cell in shown.select(".number")] == ["Value", r"\(-3.5\)", "12%"]
 
 
 DECK = """# Lecture 1: Città

@@ -20,7 +20,7 @@ INLINE = re.compile(r"(?<!\\)\$([^$]+)\$")
 TAG = re.compile(r"\\tag\{(.+?)\}")
 TABLE = re.compile(r"(?:^\|.*\|[ \t]*(?:\n|\Z)){3,}", re.MULTILINE)
 QUESTION = re.compile(
-    r"(?:\*\*Quick question\.\*\*)?(.*?)<details>\s*<summary>.*?</summary>(.*?)</details>",
+    r"\s*(?:\*\*Quick question\.\*\*)?(.*?)<details>\s*<summary>.*?</summary>(.*?)</details>",
     re.DOTALL,
 )
 # A link is written for the chapter's folder, so a slide keeps only its words.
@@ -93,8 +93,8 @@ class Chapter:
             self._add_prose(prose, code)
         for language, source in blocks:
             self._add_source(source, language, code)
-        if is_question and (asked := QUESTION.match(text.strip())):
-            self._add("question", asked[1], (asked[1].strip(), asked[2].strip()))
+        for asked, answer in QUESTION.findall(text) if is_question else []:
+            self._add("question", asked, (asked.strip(), answer.strip()))
 
     def _add_prose(self, text: str, code: str) -> None:
         self._add("text", text, text, code)
@@ -142,7 +142,7 @@ class Chapter:
             caption = labels.get("figure", {}).get("caption", "")
             alt = labels.get("image", {}).get("alt", "")
             figure = (data["image/png"], alt or caption)
-            self._add("figure", f"{caption} {alt}", figure, cell.source)
+            self._add("figure", f"{caption} {alt}".strip() or cell.source, figure, cell.source)
         elif "text/markdown" in data:
             self._add_markdown(data["text/markdown"], code=cell.source)
         elif "<table" in data.get("text/html", ""):

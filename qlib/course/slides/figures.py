@@ -1,64 +1,73 @@
-"""Fit a chapter's figures and explorers to a wide screen."""
+"""Show a chapter's figure, or cut one of its panels out."""
 
 import base64
-import copy
 import io
 import re
 from html import escape
 
+import numpy as np
 from PIL import Image
 
 from qlib.course.slides import SlideError
-from qlib.explorers.sphinx_extension import as_html
-from qlib.explorers.vega import Spec
 
-# An explorer is drawn at about this size, and then enlarged with its type to fill the slide.
-WIDTH, HEIGHT, AXIS = 780, 225, 70
-ENLARGED = 2.25
+PARTS = ("top", "bottom", "left", "right")
 
 
-def figure(png: str, alt: str, part: str) -> str:
+def figure(png: str, alt: str, part: str, axis: str) -> str:
+    if axis and (axis, part) != ("shared", "top"):
+        raise SlideError('axis must be shared, and goes with "part: top"')
     if part:
-        half = _half(Image.open(io.BytesIO(base64.b64decode(png))), part)
-        half.save(file := io.BytesIO(), "PNG")
+        image = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGBA")
+        pixels = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image))
+        Image.fromarray(_part(pixels[..., :3], part, bool(axis))).save(file := io.BytesIO(), "PNG")
         png = base64.b64encode(file.getvalue()).decode()
     source = f"data:image/png;base64,{escape(''.join(png.split()))}"
     return f'<figure><img src="{source}" alt="{escape(alt)}"></figure>'
 
 
-def _half(image: Image.Image, part: str) -> Image.Image:
-    """Cut a tall figure between its panels: at the wide blank strip nearest to its middle."""
-    if part not in ("top", "bottom"):
-        raise SlideError("part must be top or bottom")
-    width, height = image.size
-    grey = image.convert("RGBA").convert("L").tobytes()
-    rows = (grey[y * width : (y + 1) * width] for y in range(height))
-    blank = bytes(max(row) - min(row) < 16 for row in rows)
-    gaps = list(re.compile(b"\x01+").finditer(blank, height // 4, height * 3 // 4))
+def _part(pixels: np.ndarray, part: str, shares_axis: bool) -> np.ndarray:
+    if part not in PARTS:
+        raise SlideError(f"part must be one of {', '.join(PARTS)}")
+    if part in ("left", "right"):
+        turned = pixels.swapaxes(0, 1)
+        return np.split(turned, [_after_a_panel(turned)])[part == "right"].swapaxes(0, 1)
+    top, bottom = np.split(pixels, [_widest_gap(pixels)])
+    if shares_axis:
+        return np.concatenate([top, _below_the_axis(bottom)])
+    return top if part == "top" else bottom
+
+
+def _is_blank(pixels: np.ndarray) -> np.ndarray:
+    """For each row, whether it has one colour."""
+    return np.ptp(pixels, axis=1).max(axis=1) < 16
+
+
+def _widest_gap(pixels: np.ndarray) -> int:
+    """The row between two panels: in the wide blank strip nearest to the middle."""
+    height = len(pixels)
+    blank = re.compile(b"\x01+")
+    gaps = list(blank.finditer(_is_blank(pixels).tobytes(), height // 4, height * 3 // 4))
     if not gaps:
         raise SlideError("the figure has no gap between an upper and a lower panel")
     widest = max(len(gap[0]) for gap in gaps)
     middles = (sum(gap.span()) // 2 for gap in gaps if len(gap[0]) >= 0.75 * widest)
-    cut = min(middles, key=lambda y: abs(y - height / 2))
-    return image.crop((0, 0, width, cut) if part == "top" else (0, cut, width, height))
+    return min(middles, key=lambda y: abs(y - height / 2))
 
 
-def explorer(spec: Spec) -> str:
-    """The panels stand side by side, where a page has them one above another."""
-    spec = copy.deepcopy(spec)
-    panels = spec["marks"]
-    spec["layout"] |= {"columns": len(panels), "align": "all", "padding": 16}
-    width = {"name": "plotWidth", "value": WIDTH // len(panels) - AXIS}
-    spec["signals"] = [width if old["name"] == width["name"] else old for old in spec["signals"]]
-    # Vega's strokes, which include the dots, do not grow with the drawing.
-    (styles,) = (signal["value"] for signal in spec["signals"] if signal["name"] == "styles")
-    for style in styles:
-        style["width"] *= ENLARGED
-    for panel in panels:
-        dash = f"datum.style.dashed ? [{5 * ENLARGED}, {7 * ENLARGED}] : null"
-        panel["marks"][0]["encode"]["update"]["strokeDash"] = {"signal": dash}
-        panel["encode"]["update"]["height"] = {"value": HEIGHT}
-        for signal in panel["signals"]:
-            if signal["name"] == "height":
-                signal["value"] = HEIGHT
-    return as_html(spec)
+def _after_a_panel(columns: np.ndarray) -> int:
+    """The end of a panel that is nearest to the middle. The next one keeps its axis's labels."""
+    width = len(columns)
+    inked = re.finditer(b"\x00+", _is_blank(columns).tobytes())
+    ends = [panel.end() for panel in inked if len(panel[0]) > width / 10][:-1]
+    if not ends:
+        raise SlideError("the figure has no gap between a left and a right panel")
+    return min(ends, key=lambda x: abs(x - width / 2))
+
+
+def _below_the_axis(pixels: np.ndarray) -> np.ndarray:
+    """The labels and any legend: all from the first blank row under the lowest long line."""
+    lines = np.flatnonzero((pixels.max(axis=2) < 160).mean(axis=1) > 0.6)
+    if not lines.size:
+        raise SlideError("the figure's lower panel has no axis")
+    under = pixels[lines[-1] + 1 :]
+    return under[np.argmax(_is_blank(under)) :] if len(under) else under

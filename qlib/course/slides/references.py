@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from qlib.course.slides import SlideError, figures, formulas, markup, tables
+from qlib.course.slides import SlideError, explorers, figures, formulas, markup, tables
 from qlib.course.slides.chapter import GAP, Chapter, has
 
 FORMULA_OPTIONS = ("steps", "stacked", "lines")
 # The options of each kind, besides `section` and `code`, which narrow the search.
 BLOCKS = {
-    "figure": ("part",),
+    "figure": ("part", "axis"),
     "explorer": (),
     "equation": FORMULA_OPTIONS,
     "formula": FORMULA_OPTIONS,
@@ -73,9 +73,9 @@ def _block(reference: Reference, chapter: Chapter) -> str:
     content = reference.find(chapter)
     match reference.kind:
         case "figure":
-            return figures.figure(content[0], content[1], reference["part"])
+            return figures.figure(content[0], content[1], reference["part"], reference["axis"])
         case "explorer":
-            return figures.explorer(content)
+            return explorers.explorer(content)
         case "equation" | "formula":
             steps, stacked = (name in reference.options for name in ("steps", "stacked"))
             return formulas.html(content, steps, stacked, reference.names("lines"))

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup, Tag
 from qlib.course.slides import SlideError
 
 Row = list[str]  # The HTML of each cell.
+NUMBER = re.compile(r"\W*\d[\W\de]*|NaN|-?inf")
 
 
 def plain(html: str) -> str:
@@ -52,14 +53,18 @@ class Table:
 
         def cell(i: int, j: int) -> str:
             marked = i in (marked_rows or [i]) and j in (marked_columns or [j])
-            tag = "th" if j < self.labels else "td"
-            style = ' class="marked"' if marks and marked else ""
-            return f"<{tag}{style}>{self.rows[i][j]}</{tag}>"
+            return self._cell(self.rows[i][j], j, bool(marks) and marked)
 
-        tags = ["th" if j < self.labels else "td" for j in across]
-        head = "".join(f"<{t}>{self.head[j]}</{t}>" for t, j in zip(tags, across, strict=True))
+        head = "".join(self._cell(self.head[j], j) for j in across)
         body = "".join(f"<tr>{''.join(cell(i, j) for j in across)}</tr>" for i in down)
-        return f'<table class="data"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+    def _cell(self, content: str, column: int, is_marked: bool = False) -> str:
+        tag = "th" if column < self.labels else "td"
+        numbers = sum(bool(NUMBER.fullmatch(plain(row[column]))) for row in self.rows)
+        classes = ["number"] * (tag == "td" and 2 * numbers >= len(self.rows))
+        classes += ["marked"] * is_marked
+        return f'<{tag} class="{" ".join(classes)}">{content}</{tag}>'
 
 
 def _place(name: str, names: Sequence[str], what: str) -> int:
