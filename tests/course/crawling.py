@@ -41,6 +41,8 @@ def _as_in_jupyterlab(path):
     if path.suffix == ".ipynb":
         cells = json.loads(texts[0])["cells"]
         texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
+        outputs = (output for cell in cells for output in cell.get("outputs", []))
+        texts += ["".join(output.get("data", {}).get("text/markdown", "")) for output in outputs]
     page = Links("".join(map(MarkdownIt().enable("table").render, texts)))
     headings = re.findall(r"(?m)^#+ (.*)", "\n".join(texts))
     page.anchors |= {heading.replace(" ", "-") for heading in headings}

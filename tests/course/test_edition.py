@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+import nbformat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nbformat.v4 import new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from pypdf import PdfReader
 
 from qlib.bundle_paths import BUNDLE
@@ -115,6 +116,13 @@ def test_only_included_notebooks_are_run(course, capsys, monkeypatch):
 def test_a_mention_of_a_left_out_chapter(text, fitted):
     assert unlinked(text, PAGE, ONLY_FIVE) == (fitted or text)
     assert unlinked(fitted or text, PAGE, ONLY_FIVE) == (fitted or text)
+
+
+def test_computed_prose_is_fitted_like_typed_prose():
+    shown = new_output("display_data", {"text/markdown": f"It is 3.\nSee [trees]({EIGHT})."})
+    stored = notebooks.serialise(new_notebook(cells=[new_code_cell("", outputs=[shown])]))
+    (cell,) = nbformat.reads(fitting.notebook(stored.encode(), PAGE, ONLY_FIVE), 4).cells
+    assert cell.outputs[0].data["text/markdown"] == "It is 3.\nSee trees (not included here)."
 
 
 def test_what_serves_only_a_left_out_chapter_goes():

@@ -13,6 +13,7 @@ from qlib.course.edition.scope import Edition
 from qlib.course.update.documents import notebook_bytes, parse_notebook
 
 SETTING = re.compile(r"\{\{ *(title|author) *\}\}")
+MARKDOWN = "text/markdown"
 NOTHING_YET = "The chapters of this course have nothing for this page yet."
 
 
@@ -47,6 +48,10 @@ def notebook(content: bytes, page: Path, edition: Edition) -> bytes:
             if cell["id"] == notebooks.digest(cell["source"]) and notebooks.digest(text) not in ids:
                 cell["id"] = notebooks.digest(text)
             cell["source"], changed = text, True
+    for shown in _computed_prose(whole["cells"]):
+        before = "".join(shown[MARKDOWN])
+        if (text := unlinked(before, page, edition)) != before:
+            shown[MARKDOWN], changed = text.splitlines(keepends=True), True
     if not changed:
         return content
     for place, cell in enumerate(whole["cells"]):
@@ -55,6 +60,11 @@ def notebook(content: bytes, page: Path, edition: Edition) -> bytes:
         blank = from_dict({"cells": _sources(whole["cells"])})
         whole["metadata"]["qlib"]["as_generated"] = sheets.fingerprint(blank)
     return notebook_bytes(whole)
+
+
+def _computed_prose(cells: list[dict]) -> list[dict]:
+    shown = (output.get("data", {}) for cell in cells for output in cell.get("outputs", []))
+    return [data for data in shown if MARKDOWN in data]
 
 
 def _sources(cells: list[dict]) -> list[dict]:

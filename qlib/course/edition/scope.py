@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from qlib.bundle_paths import BUNDLE
+from qlib.course.chapter_lists import included_chapters
 from qlib.course.edition.markdown import LINK, without_code
 from qlib.course.selection import chapter_files, chapter_of, is_included, numbered_pages
 from qlib.course.update import record
@@ -71,8 +72,9 @@ class Edition:
         if any(p.parent == target.parent and chapter_of(p) == number for p in self.pages):
             return name in map(_name, given)  # Another page has its number now.
         known = {_name(page).name for page in [*given, *self.pages, *self.absent, *self._cards()]}
-        # A copy of the repository is its own installed course, and keeps no other list of names.
-        return name.name in known or self.course == BUNDLE
+        # A copy of the repository, or a download of some chapters, knows no other chapter's name.
+        is_cut_out = number not in (included_chapters(BUNDLE) or [number])
+        return name.name in known or self.course == BUNDLE or is_cut_out
 
     def _cards(self) -> list[Path]:
         """A deleted chapter keeps its card, even where the installed course never had it."""
