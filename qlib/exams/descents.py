@@ -44,7 +44,8 @@ def pinball_descent(
 @kernel(fastmath=REORDERED)
 def _descend(columns: Floats, y: Floats, offsets: Floats, beta: Floats, steps: Floats) -> None:
     p, n = columns.shape
-    fitted = np.empty(n)
+    # Numba aligns its own arrays for vector instructions, and NumPy does not.
+    columns, y, fitted = columns.copy(), y.copy(), np.empty(n)
     for step in steps:
         for j in range(0, p, 4):
             x0, x1, x2, x3 = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]

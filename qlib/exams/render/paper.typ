@@ -38,9 +38,9 @@
   let share = (room.width - 16pt) / measure("0" * widest).width
   block(breakable: it.lines.len() > 40, text(size: calc.min(1, share) * 1em, it))
 })
-#show math.equation.where(block: false): it => context {
-  // A short formula stays on one line.
-  if measure(it).width < 5cm { box(it) } else { it }
+#show math.equation.where(block: false): it => {
+  // A short formula stays on one line. Its pieces are counted, since measuring it is slow.
+  if it.body.at("children", default: ()).len() < 24 { box(it) } else { it }
 }
 #show heading: set text(size: 13pt, fill: accent)
 #show heading: set block(above: 1.7em, below: 0.9em)
