@@ -73,6 +73,8 @@ def _reported(errors: list[str]) -> Iterator[None]:
     """One broken question must not hide the others."""
     try:
         yield
+    except BrokenPipeError:  # The reader has left, as `head` does.
+        raise
     except (ValueError, OSError) as error:
         print(f"qlib: {error}", file=sys.stderr, flush=True)
         errors.append(str(error))
