@@ -59,7 +59,7 @@ def execute(notebook: NotebookNode, folder: Path, allow_errors: bool = False) ->
         coalesce_streams=True,
         store_widget_state=False,
         resources={"metadata": {"path": str(folder)}},
-        # Twice the pixels, shown at the same size: sharp on a phone, on paper and on a slide.
+        # Twice the pixels, shown at the same size, since a slide enlarges a figure.
         extra_arguments=["--log-level=ERROR", "--InlineBackend.figure_formats=retina"],
     )
     stop = threading.Event()
@@ -97,20 +97,19 @@ def shrink_figures(notebook: NotebookNode) -> None:
     """Store each figure with a palette, which looks the same and takes a third of the bytes."""
     for cell in notebook.cells:
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-            if "image/png" in data:
-                data["image/png"] = base64.b64encode(
-                    _with_palette(base64.b64decode(data["image/png"]))
-                ).decode()
+            if "image/png" in data and (figure := stored_figure(data["image/png"])).mode != "P":
+                data["image/png"] = with_palette(figure)
 
 
-def _with_palette(png: bytes) -> bytes:
-    figure, smaller = Image.open(io.BytesIO(png)), io.BytesIO()
-    if figure.mode == "P":
-        return png
-    figure.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
-        smaller, "PNG", optimize=True
-    )
-    return smaller.getvalue()
+def stored_figure(encoded: str | list[str]) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode("".join(encoded))))
+
+
+def with_palette(figure: Image.Image) -> str:
+    """The figure as a notebook stores it."""
+    png = io.BytesIO()
+    figure.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "PNG", optimize=True)
+    return base64.b64encode(png.getvalue()).decode()
 
 
 def serialise(notebook: NotebookNode) -> str:

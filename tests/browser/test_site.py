@@ -1,15 +1,18 @@
 """The built site, in a real browser, as a reader meets it."""
 
 import re
-from urllib.parse import unquote, urldefrag, urlsplit
+from urllib.parse import urljoin
+from urllib.request import urlopen
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
+from PIL import Image
 from playwright.sync_api import expect
 
 from qlib.bundle_paths import BUNDLE
 from tests.browser.visiting import DESKTOP, PHONE, visit
+from tests.course.crawling import broken_on_site
 from tests.course.settings import WITHHELD
 
 SOURCES = [BUNDLE / "index.md", *BUNDLE.glob("pages/*.md"), *BUNDLE.glob("*/[0-9][0-9]-*.ipynb")]
@@ -86,19 +89,7 @@ def test_a_page_reads_at_both_widths_and_in_both_themes(browser, address, name):
 
 
 def test_no_link_is_broken(site):
-    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in site.rglob("*.html")}
-    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
-    broken = []
-    for name in PAGES:
-        path = site / name
-        for tag in pages[path].select("a[href], link[href], [src]"):
-            address, anchor = urldefrag(tag.get("href") or tag.get("src", ""))
-            if urlsplit(address).scheme:
-                continue
-            target = (path.parent / unquote(urlsplit(address).path)).resolve() if address else path
-            if not target.is_file() or (anchor and unquote(anchor) not in anchors[target]):
-                broken.append((name, address, anchor))
-    assert broken == []
+    assert broken_on_site(site) == []
 
 
 def test_the_menu_works_on_a_phone_by_keyboard(browser, address):
@@ -126,3 +117,14 @@ def test_every_slider_moves_its_figure_by_keyboard(browser, address, name):
                 slider.press("Home" if at_the_end else "End")
                 expect(text).not_to_have_text(words)
                 assert chart.inner_html() != drawing
+
+
+def test_a_page_gets_half_the_pixels_of_a_figure_and_a_slide_gets_all(site):
+    def widths(page, pictures):
+        found = BeautifulSoup(page.read_bytes(), "html.parser").select(pictures)
+        addresses = (urljoin(page.as_uri(), picture["src"]) for picture in found)
+        return {Image.open(urlopen(address)).width for address in addresses}
+
+    on_slides = widths(site / CHAPTER.replace("chapters", "slides"), "img")
+    assert max(on_slides) > 1400
+    assert (max(on_slides) + 1) // 2 in widths(site / CHAPTER, ".cell_output img")

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from qlib import datasets
+from qlib.bundle_paths import BUNDLE
 from qlib.exams import drawing, fairness, guessing, spec
 from qlib.exams.bank import Bank
 from qlib.exams.stress import stress
@@ -141,3 +142,12 @@ def test_the_descent_suits_tables_in_other_units(tmp_path, name, features, targe
     )
     assert stored["share_high"].value == pytest.approx(variant.parameters["levels"][0], abs=0.1)
     assert key["prediction"].tolerance < 0.01 * key["prediction"].value
+
+
+@pytest.mark.parametrize("chapter", sorted(BUNDLE.glob("chapters/*.ipynb")), ids=lambda p: p.stem)
+def test_a_chapter_has_a_homework_of_its_own_questions_and_one_is_on_data(chapter):
+    homework = spec.read_spec(BUNDLE / "exams" / "homework" / f"{chapter.stem}.toml")
+    questions = [entry.source.question for entry in homework.entries]
+    assert homework.heading.kind == "homework"
+    assert {question.chapter for question in questions} == {int(chapter.stem[:2])}
+    assert any(question.data for question in questions)

@@ -6,6 +6,7 @@ from sphinx.application import Sphinx
 
 PARTS = ["release", "draft", "edition", "numbering", "memory", "incremental", "api", "links"]
 PARTS += ["exercise_links", "gather", "search", "launch", "download", "theme", "embedded_explorers"]
+PARTS += ["figures"]
 
 
 def heading_anchor(title: str) -> str:

@@ -57,8 +57,7 @@
     const view = make("div", { className: "zoomed-view", tabIndex: 0, autofocus: true });
     const large = make("img", { src: picture.src, alt: picture.alt, className: "dark-light" });
     dialog.setAttribute("aria-label", "Enlarged figure");
-    // A stored figure has twice the pixels of the width that it declares.
-    large.style.setProperty("--natural-width", picture.style.width || `${picture.naturalWidth}px`);
+    large.style.setProperty("--natural-width", `${picture.naturalWidth}px`);
     view.append(large);
     dialog.append(make("button", { type: "button", textContent: "Close" }), view);
     dialog.addEventListener("click", () => dialog.close());
