@@ -5,14 +5,16 @@ A build works on a copy of the memory, so one that fails or is stopped cannot sp
 """
 
 import hashlib
+import json
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 from pprint import pformat
+from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -31,6 +33,16 @@ def digest(value: object) -> str:
 
 def file_digest(path: Path) -> str | None:
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
+def remembered(app: Sphinx, name: str, inputs: object, make: Callable[[], Any]) -> Any:
+    """What `make` gives, which JSON must hold. The last build's counts if it had these inputs."""
+    kept, key = Path(app.doctreedir, f"{digest(name)}.json"), digest(inputs)
+    if kept.exists() and (before := json.loads(kept.read_bytes()))["key"] == key:
+        return before["made"]
+    made = make()
+    kept.write_text(json.dumps({"key": key, "made": made}))
+    return made
 
 
 def _shared_inputs(app: Sphinx) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from html import escape
 import numpy as np
 from PIL import Image
 
+from qlib.course.notebooks import stored_figure
 from qlib.course.slides import SlideError
 
 PARTS = ("top", "bottom", "left", "right")
@@ -17,29 +18,36 @@ def figure(png: str, alt: str, part: str, axis: str) -> str:
     if axis and (axis, part) != ("shared", "top"):
         raise SlideError('axis must be shared, and goes with "part: top"')
     if part:
-        image = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGBA")
-        pixels = np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image))
-        Image.fromarray(_part(pixels[..., :3], part, bool(axis))).save(file := io.BytesIO(), "PNG")
-        png = base64.b64encode(file.getvalue()).decode()
+        png = _cut(stored_figure(png), part, bool(axis))
     source = f"data:image/png;base64,{escape(''.join(png.split()))}"
     return f'<figure><img src="{source}" alt="{escape(alt)}"></figure>'
 
 
-def _part(pixels: np.ndarray, part: str, shares_axis: bool) -> np.ndarray:
+def _cut(image: Image.Image, part: str, shares_axis: bool) -> str:
+    """The panel is found in greys, and keeps the figure's palette."""
     if part not in PARTS:
         raise SlideError(f"part must be one of {', '.join(PARTS)}")
+    if image.mode != "P" or "transparency" in image.info:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    greys, pixels = np.asarray(image.convert("L")), np.asarray(image)
     if part in ("left", "right"):
-        turned = pixels.swapaxes(0, 1)
-        return np.split(turned, [_after_a_panel(turned)])[part == "right"].swapaxes(0, 1)
-    top, bottom = np.split(pixels, [_widest_gap(pixels)])
-    if shares_axis:
-        return np.concatenate([top, _below_the_axis(bottom)])
-    return top if part == "top" else bottom
+        kept = np.split(pixels, [_after_a_panel(greys.T)], axis=1)[part == "right"]
+    else:
+        gap = _widest_gap(greys)
+        kept = np.split(pixels, [gap])[part == "bottom"]
+        if shares_axis:
+            kept = np.concatenate([kept, pixels[gap + _below_the_axis(greys[gap:]) :]])
+    panel = Image.fromarray(kept)
+    if palette := image.getpalette():
+        panel.putpalette(palette)
+    panel.save(file := io.BytesIO(), "PNG")
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def _is_blank(pixels: np.ndarray) -> np.ndarray:
     """For each row, whether it has one colour."""
-    return np.ptp(pixels, axis=1).max(axis=1) < 16
+    return np.ptp(pixels, axis=1) < 16
 
 
 def _widest_gap(pixels: np.ndarray) -> int:
@@ -64,10 +72,10 @@ def _after_a_panel(columns: np.ndarray) -> int:
     return min(ends, key=lambda x: abs(x - width / 2))
 
 
-def _below_the_axis(pixels: np.ndarray) -> np.ndarray:
-    """The labels and any legend: all from the first blank row under the lowest long line."""
-    lines = np.flatnonzero((pixels.max(axis=2) < 160).mean(axis=1) > 0.6)
+def _below_the_axis(pixels: np.ndarray) -> int:
+    """Where the labels and any legend begin: the first blank row under the lowest long line."""
+    lines = np.flatnonzero((pixels < 160).mean(axis=1) > 0.6)
     if not lines.size:
         raise SlideError("the figure's lower panel has no axis")
     under = pixels[lines[-1] + 1 :]
-    return under[np.argmax(_is_blank(under)) :] if len(under) else under
+    return int(lines[-1] + 1 + (np.argmax(_is_blank(under)) if len(under) else 0))

@@ -1,6 +1,5 @@
 """Write the deck of each published chapter into the site, and link to it from the chapter."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from sphinx.config import Config
 from qlib.course.book import NOTE
 from qlib.course.folder import files
 from qlib.course.selection import chapter_of
-from qlib.course.site.memory import digest, file_digest
+from qlib.course.site.memory import file_digest, remembered
 from qlib.course.site.release import RELEASE, cells_of, notebooks_in
 from qlib.course.slides import FOLDER, deck
 from qlib.course.slides.chapter import Chapter
@@ -62,13 +61,13 @@ def _page(app: Sphinx, name: str, pictures: object) -> tuple[str, list[str]]:
     """The deck and its messages, from the last build's work if nothing that it shows changed."""
     source, docname = Path(app.srcdir, FOLDER, f"{name}.md"), f"chapters/{name}"
     notebook, setting = Path(app.env.doc2path(docname)), _setting(app, docname)
-    key = digest([file_digest(source), file_digest(notebook), setting, pictures])
-    kept = Path(app.doctreedir, f"{FOLDER}-{name}.json")
-    if kept.exists() and (before := json.loads(kept.read_bytes()))["key"] == key:
-        return before["html"], before["messages"]
-    html, messages = deck.page(source, Chapter(cells_of(notebook)), setting)
-    kept.write_text(json.dumps({"key": key, "html": html, "messages": messages}))
-    return html, messages
+    inputs = [file_digest(source), file_digest(notebook), setting, pictures]
+    return remembered(
+        app,
+        f"{FOLDER}/{name}",
+        inputs,
+        lambda: deck.page(source, Chapter(cells_of(notebook)), setting),
+    )
 
 
 def _write(app: Sphinx, error: Exception | None) -> None:
