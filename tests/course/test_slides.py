@@ -213,7 +213,7 @@ def test_a_part_of_a_figure_holds_one_panel(shape, options, shown):
     for panel, colour in zip(panels, ["red", "blue"], strict=True):
         panel.plot([0, 1], color=colour, linewidth=4)
     panels[1].set_xlabel("Time", color="lime", weight="bold", size=16)
-    panels[1].set_ylabel("Cost", color="magenta", weight="bold", size=16, labelpad=15)
+    panels[1].set_ylabel("C", color="magenta", weight="bold", size=16, labelpad=15, rotation=0)
     figure.savefig(file := io.BytesIO(), transparent=True)
     assert colours(options, file.getvalue()) == shown
 
