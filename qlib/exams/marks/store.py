@@ -19,7 +19,10 @@ Record = TypeVar("Record", bound=BaseModel)
 
 
 class Store:
-    """One transaction. A record is found by the name of its class, a student's id and an item."""
+    """One transaction. A record is found by the name of its class, a student's id and an item.
+
+    So a record's class cannot be renamed without a migration.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
