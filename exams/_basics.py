@@ -1,4 +1,4 @@
-"""What the questions on describing data, least squares, penalties and splines share."""
+"""Rounding, reading a sample and Student's distribution, for any question."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import arrays
 from numpy.polynomial import Polynomial
 from numpy.random import Generator
 
@@ -38,7 +39,7 @@ def _backfit(X: Floats, y: Floats, degree: int, sweeps: int) -> list[Floats]:
 
 
 def solve(given: Given, sample: Sample) -> Problem:
-    X, y, j = sample.X.to_numpy(float), sample.y.to_numpy(float), given.feature
+    (X, y), j = arrays(sample), given.feature
     first, *_, last = _backfit(X, y, given.degree, SWEEPS)
     alone = np.column_stack([Polynomial.fit(x, y - y.mean(), given.degree)(x) for x in X.T])
     feature = code_span(sample.X.columns[j])

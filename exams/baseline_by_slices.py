@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import rounded
 from _split import split
 from numpy.random import Generator
 
@@ -23,7 +24,7 @@ class Given:
 def draw(rng: Generator, sample: Sample) -> Given:
     rows = split(sample)
     x, x_test = rows.X_train[:, 0], rows.X_test[:, 0]
-    cut = float(f"{quantile(x, rng.uniform(0.5, 0.8)):.3g}")
+    cut = rounded(quantile(x, rng.uniform(0.5, 0.8)), 3)
     require(min(np.sum(x_test > cut), np.sum(x_test <= cut)) > 1, "a slice has no test rows")
     # At a whole rank the minimum is flat, and rounding would decide between two values.
     counts = np.array([len(x), np.sum(x > cut), np.sum(x <= cut)])

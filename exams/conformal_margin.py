@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import rounded
 from numpy.random import Generator
 
 from qlib.exams import Data, Number, Part, Problem, Question, Sample, code_span, listed, require, tr
@@ -25,10 +26,10 @@ def draw(rng: Generator, sample: Sample) -> Given:
     X, y = with_ones(sample.X.to_numpy(float)), sample.y.to_numpy(float)
     m = len(y) // 4 + int(rng.integers(5))
     beta = least_squares(X, y)
-    half = float(f"{rng.uniform(0.4, 0.9) * np.std(y - X @ beta):.2g}")
-    cut = float(f"{np.quantile(X[m:, 1], rng.uniform(0.7, 0.85)):.3g}")
+    half = rounded(rng.uniform(0.4, 0.9) * np.std(y - X @ beta), 2)
+    cut = rounded(np.quantile(X[m:, 1], rng.uniform(0.7, 0.85)), 3)
     require(np.sum(X[m:, 1] > cut) > 1, "the slice has too few rows")
-    centre = [float(f"{value:.4g}") for value in beta]
+    centre = [rounded(value, 4) for value in beta]
     return Given(centre, half, int(rng.choice([75, 80, 85])), m, cut)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import rounded
 from numpy.random import Generator
 
 from qlib.exams import Data, Number, Part, Problem, Question, Sample, listed, require, tr
@@ -27,12 +28,12 @@ def draw(rng: Generator, sample: Sample) -> Given:
     tau = float(rng.choice([0.6, 0.7, 0.8]))
     few = rng.permutation(len(y))[: len(y) // 3]
     rough = _plane(X[few], y[few], tau)
-    band = _rounded(quantile(np.abs(y - X @ rough), rng.uniform(0.1, 0.2)), 2)
+    band = rounded(quantile(np.abs(y - X @ rough), rng.uniform(0.1, 0.2)), 2)
     # Tilted, and moved out of the band, so that some far rows change sides.
     tilted = rough[1:] + rng.choice([-0.5, 0.5]) * band / X[:, 1:].std(axis=0)
     level = rough[0] + X[:, 1:].mean(axis=0) @ (rough[1:] - tilted)
     level -= rng.uniform(2.2, 3) * band
-    candidate = np.array([_rounded(value, 4) for value in (level, *tilted)])
+    candidate = np.array([rounded(value, 4) for value in (level, *tilted)])
     e, after = y - X @ rough, y - X @ candidate
     edges = np.concatenate([np.abs(e) - band, after])
     require(np.abs(edges).min() > 1e-9 * y.std(), "a row lies on an edge")
@@ -44,11 +45,7 @@ def _plane(X: Floats, y: Floats, tau: float) -> Floats:
     """Least squares, raised to the quantile of its residuals."""
     beta = least_squares(X, y)
     beta[0] += quantile(y - X @ beta, tau)
-    return np.array([_rounded(value, 4) for value in beta])
-
-
-def _rounded(value: float, figures: int) -> float:
-    return float(f"{value:.{figures}g}")
+    return np.array([rounded(value, 4) for value in beta])
 
 
 def solve(given: Given, sample: Sample) -> Problem:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import rounded
 from numpy.random import Generator
 
 from qlib.exams import Data, Number, Part, Problem, Question, Sample, code_span, listed, require, tr
@@ -22,8 +23,8 @@ class Given:
 
 def draw(rng: Generator, sample: Sample) -> Given:
     x, y = sample.X.iloc[:, 0].to_numpy(float), sample.y.to_numpy(float)
-    cuts = [float(f"{quantile(y[: len(y) // 2], k / BINS):.3g}") for k in range(1, BINS)]
-    return Given(cuts, float(f"{quantile(x, rng.uniform(0.45, 0.7)):.3g}"))
+    cuts = [rounded(quantile(y[: len(y) // 2], k / BINS), 3) for k in range(1, BINS)]
+    return Given(cuts, rounded(quantile(x, rng.uniform(0.45, 0.7)), 3))
 
 
 def _shares(values: Floats, cuts: list[float]) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from _basics import rounded
 from _lines import quantile_line
 from numpy.random import Generator
 
@@ -20,7 +21,7 @@ class Given:
 def draw(rng: Generator, sample: Sample) -> Given:
     x = sample.X.iloc[:, 0]
     require(min(x.min(), sample.y.min()) > 0, "the first feature and the response must be positive")
-    place = float(f"{x.quantile(rng.uniform(0.6, 0.97)):.3g}")
+    place = rounded(x.quantile(rng.uniform(0.6, 0.97)), 3)
     return Given(float(rng.choice([0.15, 0.25, 0.75, 0.85])), place)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from _basics import arrays
 from numpy.random import Generator
 
 from qlib.exams import Data, Number, Part, Problem, Question, Sample, code_span, require, tr
@@ -45,7 +46,7 @@ def _cross_validated(X: Floats, y: Floats, subsets: list[list[int]]) -> float:
 
 
 def solve(given: Given, sample: Sample) -> Problem:
-    X, y = sample.X.to_numpy(float), sample.y.to_numpy(float)
+    X, y = arrays(sample)
     best, folds = _best(X, y, given.size), np.arange(len(y)) % FOLDS
     in_folds = [_best(X[folds != fold], y[folds != fold], given.size) for fold in range(FOLDS)]
     outside, inside = _cross_validated(X, y, [best] * FOLDS), _cross_validated(X, y, in_folds)
